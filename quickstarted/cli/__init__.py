@@ -1,0 +1,1 @@
+"""The qs commands. They parse, call and print; heavy imports wait until a command runs."""

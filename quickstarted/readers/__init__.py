@@ -1,0 +1,1 @@
+"""Who follows the docs: replay, a model, or an MCP client."""

@@ -1,0 +1,168 @@
+"""The shape of results.json. Fields are only ever added; unknown ones are kept."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from quickstarted.events import PlanEntry, Tokens
+
+SCHEMA_VERSION = "2.0"
+
+Provenance = Literal["documented", "adapted", "improvised"]
+
+
+class Classification(StrEnum):
+    PASSED = "passed"
+    DOCS_GAP = "docs_gap"
+    BUDGET_EXHAUSTED = "budget_exhausted"
+    INFRA_ERROR = "infra_error"
+    HARNESS_ERROR = "harness_error"
+    AGENT_REFUSAL = "agent_refusal"
+    SKIPPED = "skipped"
+
+    @property
+    def evidential(self) -> bool:
+        """Whether it says something about the docs, and so counts in the pass rate."""
+        return self in (Classification.PASSED, Classification.DOCS_GAP)
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="allow", defer_build=True)
+
+
+class Blame(Record):
+    url: str  # with the block's anchor
+    heading: str | None = None
+    block: str | None = None  # the block's text
+    file: str | None = None  # relative to the project root
+    line: int | None = None  # the failing command's line in `file`
+    block_line: int | None = None  # its line in `block`
+    before: str = ""
+    after: str = ""
+    guess: bool = False
+
+
+class Failure(Record):
+    """The command that decided a run which did not pass."""
+
+    phase: Literal["setup", "step", "check"]
+    number: int | None = None
+    command: str
+    line: int | None = None
+    exit_code: int
+    output: str
+
+
+class Friction(Record):
+    """A documented command that failed in a run which passed all the same."""
+
+    blame: Blame
+    command: str
+    output: str
+    way_round: list[str]
+
+
+class Step(Record):
+    command: str
+    exit_code: int
+    provenance: Provenance
+
+
+class CheckResult(Record):
+    exit_code: int
+    output: str
+
+
+class Package(Record):
+    ecosystem: str
+    name: str
+    version: str
+    given: bool = False
+
+
+class Run(Record):
+    """One attempt."""
+
+    task: str
+    attempt: int
+    agent: str
+    model_reported: str | None = None
+    classification: Classification
+    passed: bool
+    evidential: bool
+    stop_reason: str = ""
+    turns: int = 0
+    duration_seconds: float = 0.0
+    backend: str = "docker"
+    enforced: bool = True
+    image: str | None = None
+    docs_pages_read: list[str] = []
+    suspect_page: str | None = None
+    docs_bypass_attempts: int = 0
+    success_check: CheckResult | None = None
+    tokens: Tokens = Tokens()
+    reason: str = ""
+    advice: str | None = None  # what to do next
+    notes: list[str] = []
+    sandbox: str | None = None
+    blame: Blame | None = None
+    failure: Failure | None = None
+    friction: list[Friction] = []
+    steps: list[Step] = []
+    plan: list[PlanEntry] = []
+    budget: str | None = None  # what ran out: a key of `budgets`, or context, memory, ...
+    model: str | None = None  # as asked for
+    image_id: str | None = None
+    prompt_hash: str | None = None
+    estimated_cost_usd: float | None = None
+    page_hashes: dict[str, str] = {}
+    downloads: list[Package] = []
+    trace: str | None = None  # relative to the folder of results.json
+
+
+class TaskResult(Record):
+    """The attempts of one task with one agent, model and image."""
+
+    task: str
+    agent: str
+    attempts: int
+    passes: int
+    evidential_runs: int
+    pass_rate: float | None
+    pass_rate_interval: tuple[float, float] | None = None
+    discarded: dict[str, int] = {}
+    skipped: int = 0
+    models_reported: list[str] = []
+    suspect_pages: dict[str, int] = {}
+    tokens: Tokens = Tokens()
+    estimated_cost_usd: float | None = None
+    runs: list[Run] = []
+
+
+class Environment(Record):
+    python: str = ""
+    platform: str = ""
+    hostname: str = ""
+    backend: str = "docker"
+
+
+class Totals(Record):
+    runs: int = 0
+    tokens: Tokens = Tokens()
+    estimated_cost_usd: float | None = None
+    unpriced_models: list[str] = []
+
+
+class Results(Record):
+    schema_version: str = SCHEMA_VERSION
+    quickstarted_version: str = ""
+    generated_at: str = ""
+    environment: Environment = Environment()
+    repeat: int = 1
+    duration_seconds: float = 0.0
+    interrupted: bool = False
+    totals: Totals = Totals()
+    tasks: list[TaskResult] = []

@@ -1,0 +1,1 @@
+"""One attempt, its check, and a suite of attempts."""

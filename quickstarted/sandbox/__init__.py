@@ -1,0 +1,1 @@
+"""All that touches Docker: images, containers, the terminal and the gateway's client."""

@@ -1,0 +1,100 @@
+"""Shell text as a reader types it: one line at a time, where a line may span several."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_GUARDED = frozenset(
+    {"exit", "qs_fail", "return", "break", "continue", "source", ".", "\\.", "export"}
+)
+_TESTS = frozenset({"[", "test"})
+
+
+@dataclass(frozen=True)
+class Line:
+    """Whole commands that a shell runs on one press of Enter."""
+
+    number: int  # of its first line in the text, from 1
+    text: str
+    guard: bool = False  # `TEST && exit 1` and the like, where a false TEST is no failure
+
+
+@functools.cache
+def _bash() -> Language:
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def _parse(text: str) -> Node:
+    from tree_sitter import Parser
+
+    return Parser(_bash()).parse(text.encode(errors="replace") + b"\n").root_node
+
+
+def _source(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def _name(node: Node) -> str:
+    return "[" if node.type == "test_command" else next(iter(_source(node).split()), "")
+
+
+def _body(node: Node) -> Node:
+    while node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
+        node = body
+    return node
+
+
+def _is_guard(node: Node) -> bool:
+    node = _body(node)
+    if node.type != "list" or node.children[1].type != "&&":
+        return False
+    left, right = node.children[0], _body(node.children[-1])
+    if right.type == "compound_statement" and right.named_children:
+        right = right.named_children[-1]
+    if _name(right) in ("exit", "qs_fail"):
+        return _source(right).split() != ["exit", "0"] or _name(left) in _TESTS
+    conditional = _name(right) in _GUARDED or right.type == "variable_assignment"
+    return conditional and _name(left) in _TESTS
+
+
+def is_complete(text: str) -> bool:
+    """Whether a shell would run this text, and not wait for more."""
+    return not _parse(text).has_error and not text.rstrip("\n").endswith("\\")
+
+
+def split_lines(text: str) -> list[Line]:
+    """Cut a script between its top-level commands. One that does not parse stays whole."""
+    root = _parse(text)
+    if root.has_error:
+        return [Line(1, text.rstrip())]
+    rows = text.split("\n")
+    spans: list[tuple[int, int, bool]] = []
+    for node in root.named_children:
+        if node.type == "comment":
+            continue
+        first = node.start_point.row
+        last = node.end_point.row - (node.end_point.column == 0)
+        if spans and (first <= spans[-1][1] or rows[first - 1].endswith("\\")):
+            first = spans.pop()[0]
+        spans.append((first, last, _is_guard(node)))
+    return [Line(a + 1, "\n".join(rows[a : b + 1]), guard) for a, b, guard in spans]
+
+
+def simple_commands(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line and the unquoted words of each program call, in order."""
+    stack = [_parse(text)]
+    while stack:
+        node = stack.pop()
+        if node.type in ("command", "declaration_command"):
+            parts = (c for c in node.children if "redirect" not in c.type)
+            yield node.start_point.row + 1, [_source(part).strip("'\"") for part in parts]
+        stack.extend(reversed(node.children))

@@ -1,0 +1,1 @@
+"""The task file: models, loading and lint."""

@@ -1,0 +1,1 @@
+"""Pure functions of events: class, provenance, blame and statistics."""
