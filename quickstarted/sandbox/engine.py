@@ -164,7 +164,7 @@ class Container:
 
     def inspect(self) -> dict[str, Any]:
         with engine_call(f"inspect the {self.role} container"):
-            return self.engine.api.inspect_container(self.id)
+            return dict(self.engine.api.inspect_container(self.id))
 
     def remove(self) -> None:
         """Kill and remove it, and return once it is gone."""
