@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from quickstarted.events import PlanEntry, Tokens
 
 SCHEMA_VERSION = "2.0"
 
 Provenance = Literal["documented", "adapted", "improvised"]
+# Readers of the file expect a string here, so an unknown name is "" and never null.
+Name = Annotated[str, BeforeValidator(lambda name: "" if name is None else name)]
 
 
 class Classification(StrEnum):
@@ -89,7 +91,7 @@ class Run(Record):
     task: str
     attempt: int
     agent: str
-    model_reported: str | None = None
+    model_reported: Name = ""
     classification: Classification
     passed: bool
     evidential: bool
@@ -98,7 +100,7 @@ class Run(Record):
     duration_seconds: float = 0.0
     backend: str = "docker"
     enforced: bool = True
-    image: str | None = None
+    image: Name = ""
     docs_pages_read: list[str] = []
     suspect_page: str | None = None
     docs_bypass_attempts: int = 0
@@ -121,6 +123,7 @@ class Run(Record):
     page_hashes: dict[str, str] = {}
     downloads: list[Package] = []
     trace: str | None = None  # relative to the folder of results.json
+    task_file: str | None = None  # as `qs check` takes it
 
 
 class TaskResult(Record):
@@ -128,6 +131,9 @@ class TaskResult(Record):
 
     task: str
     agent: str
+    model: str | None = None  # as the API reported it, else as asked for
+    image: str | None = None
+    image_id: str | None = None
     attempts: int
     passes: int
     evidential_runs: int
@@ -156,13 +162,25 @@ class Totals(Record):
     unpriced_models: list[str] = []
 
 
+class Sweep(Record):
+    """What was to be run, so that a resume or a merge can tell that it is the same."""
+
+    tasks: dict[str, str]  # name: fingerprint of the task, agent, model and image
+    shard: tuple[int, int] | None = None  # I of N
+
+
 class Results(Record):
     schema_version: str = SCHEMA_VERSION
     quickstarted_version: str = ""
     generated_at: str = ""
-    environment: Environment = Environment()
+    environment: Environment = Field(default_factory=Environment)
     repeat: int = 1
     duration_seconds: float = 0.0
     interrupted: bool = False
-    totals: Totals = Totals()
+    sweep: Sweep | None = None
+    totals: Totals = Field(default_factory=Totals)
     tasks: list[TaskResult] = []
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for task in self.tasks for run in task.runs]

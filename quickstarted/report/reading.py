@@ -1,0 +1,93 @@
+"""Reads what a run left: results.json and traces."""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from quickstarted.errors import UsageError
+from quickstarted.events import EVENT_TYPES, Event
+from quickstarted.report import files
+from quickstarted.results import SCHEMA_VERSION, Results, Run
+
+_MAJOR = int(SCHEMA_VERSION.partition(".")[0])
+
+
+def results_file(path: Path) -> Path:
+    return path / files.RESULTS if path.is_dir() else path
+
+
+def _parse(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f"{path} is not a results file: it is not whole JSON ({error})."
+        ) from error
+
+
+def load_results(path: Path) -> Results:
+    """Load a results.json, given the file or its folder."""
+    path = results_file(path)
+    data = _parse(path)
+    if not isinstance(data, dict) or not {"schema_version", "tasks"} <= data.keys():
+        raise UsageError(f"{path} is not a results file of quickstarted.")
+    version = str(data["schema_version"])[:20]
+    major = version.partition(".")[0]
+    if major != str(_MAJOR):
+        newer = major.isdecimal() and int(major) > _MAJOR
+        raise UsageError(
+            f"{path} has schema version {version!r}, and this quickstarted reads {_MAJOR}.x."
+            + (" It is from a newer release: upgrade to read it." if newer else "")
+        )
+    try:
+        return Results.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise UsageError(f"{path} is damaged at {place!r}: {first['msg']}.") from error
+
+
+@functools.cache
+def _adapter(kind: str) -> TypeAdapter[Event]:
+    return TypeAdapter(EVENT_TYPES[kind])
+
+
+def _events(path: Path) -> Iterator[Event]:
+    with path.open(encoding="utf-8-sig", errors="replace") as lines:
+        for line in lines:
+            try:
+                data = json.loads(line)
+                yield _adapter(data["type"]).validate_python(data)
+            except (ValueError, KeyError, TypeError, RecursionError):
+                continue
+
+
+def read_trace(path: Path) -> list[Event]:
+    """A trace's events, less lines that are cut off or of a type that this release lacks."""
+    try:
+        return list(_events(path))
+    except OSError as error:
+        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def attempt_file(directory: Path, run: Run, repeat: int, name: str) -> Path | None:
+    """One of an attempt's files, if it is there. A results file cannot point outside its folder."""
+    try:
+        relative = files.attempt_path(run.task, run.attempt, repeat) / name
+    except UsageError:
+        return None
+    path = directory / relative
+    return path if path.is_file() and not files.link_below(directory, relative) else None
+
+
+def events_of(directory: Path, run: Run, repeat: int) -> list[Event]:
+    path = attempt_file(directory, run, repeat, files.TRACE)
+    return read_trace(path) if path else []

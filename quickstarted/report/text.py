@@ -1,0 +1,98 @@
+"""Attempts and suites as plain lines for a terminal or a CI log."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+
+from quickstarted.report import wording
+from quickstarted.report.wording import one_line, plain, tail
+from quickstarted.results import Classification, Results, Run
+
+# GitHub's runner obeys a log line that starts with `::` or has `##[` in it.
+_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
+_LABELS = {
+    Classification.PASSED: "PASS",
+    Classification.DOCS_GAP: "FAIL",
+    Classification.SKIPPED: "SKIP",
+}
+
+
+def printable(text: str) -> str:
+    """Text that neither a terminal nor a CI runner takes for an order."""
+    text = plain(text)
+    return _WORKFLOW_COMMAND.sub(r"\g<0> ", text) if os.environ.get("GITHUB_ACTIONS") else text
+
+
+def quoted(text: str, mark: str = "|", indent: int = 4) -> list[str]:
+    """Lines that cannot be mistaken for our own."""
+    return [f"{' ' * indent}{mark} {line}".rstrip() for line in plain(text).splitlines()]
+
+
+def sandbox_commands(run: Run) -> list[str]:
+    if not run.sandbox:
+        return []
+    sandbox = shlex.quote(run.sandbox)
+    task = shlex.quote(run.task_file or "TASK")
+    return [f"qs shell {sandbox}", f"qs check {task} --sandbox {sandbox}", "qs clean"]
+
+
+def _evidence(command: str, output: str) -> list[str]:
+    return quoted(tail(command), "$") + quoted(tail(output))
+
+
+def details(run: Run) -> Iterator[str]:
+    """What happened in an attempt and what to do about it, below its heading."""
+    if run.reason and not run.passed:
+        yield f"  {one_line(run.reason)}"
+    if run.failure:
+        yield f"  {wording.failed_command(run.failure)}:"
+        yield from _evidence(run.failure.command, run.failure.output)
+    if run.blame:
+        yield f"  page: {one_line(wording.blamed_place(run.blame))}"
+    for friction in run.friction:
+        yield f"  friction: {one_line(wording.blamed_place(friction.blame))}"
+        yield from _evidence(friction.command, friction.output)
+        if friction.way_round:
+            yield "  way round:"
+            yield from quoted(tail("\n".join(friction.way_round)), "$")
+    for note in run.notes:
+        yield f"  note: {one_line(note)}"
+    if run.advice:
+        yield f"  next: {one_line(run.advice)}"
+    if run.sandbox:
+        yield "  The sandbox is kept. To enter it, check again, or remove it:"
+        yield from (f"    {one_line(command)}" for command in sandbox_commands(run))
+
+
+def describe_run(run: Run) -> str:
+    label = _LABELS.get(run.classification, "INCONCLUSIVE")
+    facts = [run.model_reported or run.model or run.agent, wording.seconds(run.duration_seconds)]
+    if run.attempt > 1:
+        facts.insert(0, f"attempt {run.attempt}")
+    verdict = f"{run.classification}{' with friction' if run.passed and run.friction else ''}"
+    heading = one_line(f"[{label}] {run.task} ({', '.join(facts)}): {verdict}")
+    return printable("\n".join([heading, *details(run)]))
+
+
+def summary(results: Results) -> str:
+    names = [
+        one_line(f"{task.task} ({reader})")
+        for task, reader in zip(results.tasks, wording.readers(results.tasks), strict=True)
+    ]
+    width = max(map(len, names), default=0)
+    lines = []
+    for name, task in zip(names, results.tasks, strict=True):
+        rate = wording.rate(task)
+        # One replay is a fact and no sample, so it gets no interval.
+        if task.pass_rate is not None and (task.attempts > 1 or task.agent != "replay"):
+            rate += f", {wording.percent(task.pass_rate)} (95% interval {wording.interval(task)})"
+        lines.append(f"  {name:{width}}  {rate}")
+        lines += [f"      {one_line(note)}" for note in wording.caveats(task)]
+    took = f"{wording.count(results.totals.runs, 'attempt')} in "
+    took += wording.seconds(results.duration_seconds)
+    spent = one_line(wording.spending(results))
+    lines.append(f"{wording.headline(results)}. {took}{'; ' + spent if spent else ''}.")
+    return printable("\n".join(filter(None, [*lines, wording.progress(results)])))

@@ -1,0 +1,167 @@
+"""Phrases that every format shares, and the cleaning of text that others wrote."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+
+from quickstarted.results import Blame, Classification, Failure, Results, TaskResult
+from quickstarted.verdict import summary
+
+VERDICTS = {
+    Classification.PASSED: "passed",
+    Classification.DOCS_GAP: "docs gap",
+    Classification.BUDGET_EXHAUSTED: "out of budget",
+    Classification.INFRA_ERROR: "service failed",
+    Classification.HARNESS_ERROR: "harness error",
+    Classification.AGENT_REFUSAL: "model declined",
+    Classification.SKIPPED: "skipped",
+}
+_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~])")
+_BREAKS = re.compile("\r+\n?|[\u2028\u2029]")
+# Control characters, overrides of the writing direction, and what UTF-8 or XML cannot carry.
+_UNSAFE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+_OTHER_BUDGETS = {
+    "memory": "Raise --memory.",
+    "max_spend": "Raise --max-spend.",
+    "context": "Lower budgets.max_output_chars, or choose a model with a larger context.",
+}
+
+
+def plain(text: str) -> str:
+    """Text without colour codes, and with a mark for each character that is not for reading."""
+    if text.isprintable():
+        return text
+    return _UNSAFE.sub("\ufffd", _BREAKS.sub("\n", _ESCAPES.sub("", text)))
+
+
+def one_line(text: str, width: int = 1000) -> str:
+    line = " ".join(plain(text).split())
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def tail(text: str, lines: int = 15, chars: int = 2000) -> str:
+    """The end of some output, where the error usually stands."""
+    whole = plain(text).rstrip().lstrip("\n")
+    end = "\n".join(whole[-chars:].split("\n")[-lines:])
+    return end if end == whole else f"[...]\n{end}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(rate: float) -> str:
+    """Rounding never claims that all passed, or that none did."""
+    return f"{min(max(rate, 0.01), 0.99) if 0 < rate < 1 else rate:.0%}"
+
+
+def seconds(duration: float) -> str:
+    if duration < 60:
+        return f"{duration:.1f} s"
+    return f"{duration // 60:.0f} min {duration % 60 // 1:.0f} s"
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.4f}"
+
+
+def source_line(blame: Blame) -> str:
+    return f"{blame.file}:{blame.line}" if blame.file and blame.line else blame.file or ""
+
+
+def blamed_place(blame: Blame) -> str:
+    parts = [blame.url, f'under "{blame.heading}"' if blame.heading else "", source_line(blame)]
+    guess = " (a guess: the last page read)" if blame.guess else ""
+    return ", ".join(filter(None, parts)) + guess
+
+
+def failed_command(failure: Failure) -> str:
+    name = {"setup": "setup step", "step": "step", "check": "check"}[failure.phase]
+    number = f" {failure.number}" if failure.number else ""
+    has_lines = failure.phase == "check" or "\n" in failure.command.strip()
+    line = f", line {failure.line}" if failure.line and has_lines else ""
+    return f"{name}{number}{line}, exit status {failure.exit_code}"
+
+
+def readers(tasks: list[TaskResult]) -> list[str]:
+    """Who read each result: the model or agent, and the image where that tells two apart."""
+    names = [task.model or ", ".join(task.models_reported) or task.agent for task in tasks]
+    uses = Counter(zip((task.task for task in tasks), names, strict=True))
+    return [
+        name if uses[task.task, name] == 1 else f"{name} on {image_name(task)}"
+        for task, name in zip(tasks, names, strict=True)
+    ]
+
+
+def image_name(task: TaskResult) -> str:
+    return f"{task.image or ''} {(task.image_id or '').removeprefix('sha256:')[:12]}".strip()
+
+
+def rate(task: TaskResult) -> str:
+    if task.pass_rate is None:
+        return "no evidence" if task.discarded else "skipped"
+    return f"{task.passes}/{task.evidential_runs} passed"
+
+
+def interval(task: TaskResult) -> str:
+    low, high = task.pass_rate_interval or (0, 1)
+    return f"{percent(low)} to {percent(high)}"
+
+
+def caveats(task: TaskResult) -> list[str]:
+    """What a pass rate leaves out."""
+    notes = []
+    if task.discarded:
+        note = "Discarded: " + ", ".join(f"{n} {name}" for name, n in task.discarded.items()) + "."
+        if (worst := summary.rate_had_they_failed(task)) is not None:
+            note += f" Had they failed, the rate would be {percent(worst)}."
+        notes.append(note)
+    if budget := summary.budget_to_raise(task):
+        usual = f"Raise budgets.{budget}." if budget.startswith("max_") else ""
+        advice = _OTHER_BUDGETS.get(budget, usual)
+        notes.append(f"Most attempts ran out of budget ({budget}). {advice}".strip())
+    if rough := sum(1 for run in task.runs if run.passed and run.friction):
+        notes.append(f"{rough} passed with friction: a documented command failed on the way.")
+    return notes
+
+
+def headline(results: Results) -> str:
+    """The suite's outcome, counted in tasks."""
+    gaps = {task.task for task in results.tasks if task.passes < task.evidential_runs}
+    passed = {task.task for task in results.tasks if task.passes} - gaps
+    counts = {
+        "with a docs gap": len(gaps),
+        "without evidence": len(summary.without_evidence(results)),
+        "passed": len(passed),
+        "skipped": len({task.task for task in results.tasks if task.skipped == task.attempts}),
+    }
+    found = [(number, label) for label, number in counts.items() if number]
+    parts = [f"{n if i else count(n, 'task')} {label}" for i, (n, label) in enumerate(found)]
+    return ", ".join(parts) or "Nothing ran"
+
+
+def progress(results: Results) -> str:
+    """A sentence if these results are not those of a whole sweep."""
+    notes = []
+    if results.sweep and results.sweep.shard:
+        notes.append("This is shard {} of {}.".format(*results.sweep.shard))
+    if left := len(summary.unfinished(results)):
+        notes.append(f"Stopped with {count(left, 'attempt')} to go: add --resume to finish.")
+    elif results.interrupted:
+        notes.append("The run was interrupted.")
+    return " ".join(notes)
+
+
+def spending(results: Results) -> str:
+    totals = results.totals
+    if not totals.tokens.total:
+        return ""
+    text = count(totals.tokens.total, "token")
+    if totals.estimated_cost_usd is not None:
+        text += f", about {dollars(totals.estimated_cost_usd)}"
+    if totals.unpriced_models:
+        text += f" (no price for {', '.join(totals.unpriced_models)})"
+    return text
