@@ -2,20 +2,59 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, JsonValue, PrivateAttr
+from pydantic import (
+    Discriminator,
+    Field,
+    JsonValue,
+    PrivateAttr,
+    Tag,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from quickstarted.task import fields
+from quickstarted.task.document import read_bytes
+from quickstarted.task.fields import FaultBelow, Filled, Hosts, Seconds, Section, Texts
+
+_PLACEHOLDER = re.compile(r"""^qs_fail ["']?TODO\b""", re.MULTILINE)
+_SCRIPT_FILLER = re.compile(r"\s*(#.*|set( +[-+]\w+| +pipefail)+\s*)?")
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+def _shape(value: Any) -> str:
+    return "[list]" if isinstance(value, list) else "[one]"
+
+
+# Picks a union's member by shape, so that a mistake is reported once and not for each member.
+_BY_SHAPE = Discriminator(_shape)
+_ONE, _LIST = Tag("[one]"), Tag("[list]")
 
 
 class Docs(Section):
-    entrypoint: str | None = None
-    path: list[str] = []
-    allow: list[str] = []
-    source: Path | None = None
+    """Where the docs are."""
+
+    entrypoint: fields.PageAddress | None = Field(
+        None, description="The one page to start from: a URL or a local file."
+    )
+    path: Annotated[list[fields.PageAddress], fields.OneOrMore] = Field(
+        [], description="The reader's route, in order, instead of `entrypoint`."
+    )
+    allow: Hosts = Field([], description="More docs hosts; those of the route are implied.")
+    source: fields.ExistingPath | None = Field(
+        None, description="The docs' sources, to turn a blamed block into file:line."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_route(self) -> Self:
+        if self.entrypoint and self.path:
+            raise FaultBelow("give `entrypoint` or `path`, not both", "path")
+        if not self.route:
+            raise ValueError("names no page. Add `entrypoint: URL` or `path: [URL, URL]`")
+        return self
 
     @property
     def route(self) -> list[str]:
@@ -24,78 +63,193 @@ class Docs(Section):
 
 
 class Network(Section):
-    allow: list[str] = []
-    only: list[str] | None = None
-    ignore: list[str] = []
-    passthrough: list[str] = []
+    """What the sandbox may reach."""
+
+    allow: Hosts = Field([], description="Hosts added to the default registries.")
+    only: Hosts | None = Field(None, description="Hosts that replace the default registries.")
+    ignore: Hosts = Field([], description="Blocked hosts that are never the cause of a failure.")
+    passthrough: Hosts = Field([], description="Hosts that are allowed and not decrypted.")
 
 
 class Secret(Section):
-    hosts: list[str]
+    """A value of the caller's, which the sandbox can use but never holds."""
+
+    hosts: Hosts = Field(description="The only hosts that get the real value.")
+
+    @field_validator("hosts")
+    @classmethod
+    def _has_hosts(cls, hosts: list[str]) -> list[str]:
+        if not hosts:
+            raise ValueError("is empty. Name the host that gets the secret")
+        return hosts
 
 
 class Service(Section):
-    image: str
-    env: dict[str, str] = {}
-    command: str | list[str] | None = None
-    ready: str | None = None
+    """A container on the sandbox's localhost."""
+
+    image: fields.Image = Field(description="The service's image.")
+    env: dict[fields.ServiceVariable, str] = Field({}, description="The service's variables.")
+    command: Annotated[Annotated[Filled, _ONE] | Annotated[list[str], _LIST], _BY_SHAPE] | None = (
+        Field(None, description="Replaces the image's command: a string or a list of words.")
+    )
+    ready: Filled | None = Field(
+        None, description="A shell line, polled inside the service until it succeeds."
+    )
 
 
 class PageReplay(Section):
-    sections: list[str] = []
-    tabs: list[str] = []
-    skip: list[str] = []
-    save: dict[str, str] = {}
-    replace: dict[str, str] = {}
+    """Run the code blocks of the route."""
+
+    source: Literal["docs"] = Field("docs", alias="from", description="Always `docs`.")
+    sections: Texts = Field([], description="Only blocks under these headings.")
+    tabs: Texts = Field([], description="Which tab of a group to take.")
+    skip: Texts = Field([], description="Leave out blocks that contain this text.")
+    save: dict[Filled, Filled] = Field(
+        {}, description="Text to file name: the block that contains the text is that file."
+    )
+    replace: dict[Filled, str] = Field({}, description="Text to what is typed in its place.")
 
 
 class ExpectOutput(Section):
-    contains: list[str] = []
-    matches: str | None = None
+    """What the reader's successful commands must have printed."""
+
+    contains: Texts = Field([], description="Text that must be there; a string or a list.")
+    matches: (
+        Annotated[
+            Annotated[fields.Pattern, _ONE] | Annotated[list[fields.Pattern], _LIST], _BY_SHAPE
+        ]
+        | None
+    ) = Field(None, description="An extended regular expression that a line must match, or a list.")
+
+    @property
+    def patterns(self) -> list[str]:
+        """`matches` as a list; each must match some line."""
+        return [self.matches] if isinstance(self.matches, str) else self.matches or []
 
 
 class WaitHttp(ExpectOutput):
-    path: str = "/"
-    url: str | None = None
-    status: int = 200
-    json_values: dict[str, JsonValue] = {}
-    timeout: float = 40
+    """An answer that a server must give."""
+
+    path: str = Field("/", description="The path to ask for, on localhost at $QS_PORT.")
+    url: fields.HttpUrl | None = Field(None, description="A whole URL, which beats `path`.")
+    status: int = Field(200, ge=100, le=599, description="The expected status.")
+    json_values: dict[str, JsonValue] = Field(
+        {}, alias="json", description="Values in the JSON body; a dotted key goes deeper."
+    )
+    timeout: Seconds = Field(40, description="Seconds to keep asking.")
+
+    @model_validator(mode="after")
+    def _path_starts_with_a_slash(self) -> Self:
+        if self.path.startswith(("http://", "https://")):
+            return self.model_copy(update={"path": "/", "url": self.url or self.path})
+        return self if self.path[:1] == "/" else self.model_copy(update={"path": f"/{self.path}"})
 
 
 class Success(Section):
-    script: str | None = None
-    file: Path | None = None
-    serve: str | None = None
-    wait_http: WaitHttp | None = None
-    expect_output: ExpectOutput | None = None
+    """The check that decides the verdict. All of its parts must pass."""
+
+    script: str | None = Field(None, description="Bash; it stops at the first line that fails.")
+    file: fields.ExistingPath | None = Field(
+        None, description="A file that holds the script, instead of `script`."
+    )
+    serve: Filled | None = Field(
+        None, description="A shell line that starts a server for the check."
+    )
+    wait_http: WaitHttp | None = Field(None, description="An answer that a server must give.")
+    expect_output: ExpectOutput | None = Field(
+        None, description="What the reader's successful commands must have printed."
+    )
+
+    @model_validator(mode="after")
+    def _asserts_something(self, info: ValidationInfo) -> Self:
+        if info.context and self.file:
+            if self.script is not None:
+                raise FaultBelow("give `script` or `file`, not both", "file")
+            self = self.model_copy(update={"script": _read_script(self.file)})  # noqa: PLW0642
+        output = self.expect_output
+        if output and not (output.contains or output.patterns):
+            raise FaultBelow("asserts nothing. Add `contains` or `matches`", "expect_output")
+        lines = (self.script or "").split("\n")
+        if not (output or self.wait_http) and all(map(_SCRIPT_FILLER.fullmatch, lines)):
+            raise ValueError(
+                "asserts nothing. Add `wait_http`, `expect_output` or a `script` that can fail"
+            )
+        return self
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether this is still the check that `qs init` wrote, which says nothing of the docs."""
+        return bool(_PLACEHOLDER.search(self.script or ""))
+
+
+def _read_script(file: Path) -> str:
+    try:
+        text = read_bytes(file).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FaultBelow(f"{file.name} is not UTF-8. Save it as UTF-8", "file") from None
+    except ValueError as error:
+        raise FaultBelow(f"{file.name} {error}", "file") from None
+    if "\0" in text:
+        raise FaultBelow(f"{file.name} holds NUL bytes. Save it as UTF-8", "file")
+    return re.sub(r"\r+\n?", "\n", text)
 
 
 class Budgets(Section):
-    max_turns: int = 20
-    max_seconds: float = 480
-    max_command_seconds: float = 300
-    max_output_chars: int = 20000
-    max_tokens: int = 0
+    """Limits. An attempt that runs out is left out of the pass rate."""
+
+    max_turns: int = Field(20, ge=1, description="A model's rounds of tool use.")
+    max_seconds: Seconds = Field(480, description="Wall clock of the reader's phase.")
+    max_command_seconds: Seconds = Field(300, description="One command, setup step or the check.")
+    max_output_chars: int = Field(20000, ge=1, description="What is shown of one command's output.")
+    max_tokens: int = Field(0, ge=0, description="All of a model's tokens; 0 is no limit.")
 
 
 class Task(Section):
-    name: str
-    goal: str
-    image: str | None = None
-    docs: Docs
-    network: Network = Network()
-    env: dict[str, str] = {}
-    files: dict[str, Path] = {}
-    packages: list[Path] = []
-    secrets: dict[str, Secret] = {}
-    services: dict[str, Service] = {}
-    setup: list[str] = []
-    replay: list[str] | PageReplay | None = None
-    success: Success
-    budgets: Budgets = Budgets()
+    """A goal to reach with the docs alone, and the check that says whether it was reached."""
+
+    name: fields.Name = Field(description="Names the task and its folder of results.")
+    goal: Filled = Field(description="The one instruction that a model gets.")
+    image: fields.Image | None = Field(None, description="The sandbox's image; beats --image.")
+    docs: Docs = Field(description="Where the docs are.")
+    network: Network = Field(default_factory=Network, description="What the sandbox may reach.")
+    env: dict[fields.Variable, str] = Field({}, description="Variables in the sandbox.")
+    files: dict[fields.WorkspacePath, fields.ExistingPath] = Field(
+        {}, description="Workspace path to the file or folder that is copied there."
+    )
+    packages: fields.Packages = Field(
+        [], description="Wheels, sdists and npm tarballs to serve under their names; globs work."
+    )
+    secrets: dict[fields.Variable, Secret] = Field(
+        {}, description="Variables that the caller grants with --secret."
+    )
+    services: dict[fields.Name, Service] = Field(
+        {}, description="Containers on the sandbox's localhost."
+    )
+    setup: list[str] = Field([], description="Commands that run before the reader starts.")
+    replay: (
+        Annotated[Annotated[list[str], _LIST] | Annotated[PageReplay, _ONE], _BY_SHAPE] | None
+    ) = Field(None, description="A list of commands, or `from: docs` to run the pages' blocks.")
+    success: Success = Field(description="The check that decides the verdict.")
+    budgets: Budgets = Field(default_factory=Budgets, description="Limits on an attempt.")
 
     _file: Path = PrivateAttr(default=Path("task.yaml"))
     _root: Path = PrivateAttr(default=Path())
+
+    @field_validator("replay")
+    @classmethod
+    def _no_steps_is_no_replay(cls, replay: Any) -> Any:
+        return replay or None
+
+    @model_validator(mode="after")
+    def _secrets_are_not_variables(self) -> Self:
+        for name in self.env.keys() & self.secrets.keys():
+            raise FaultBelow("is under `secrets` too. Remove it here", "env", name)
+        return self
+
+    def located(self, file: Path, root: Path) -> Self:
+        """Record where the task lives, which a dump leaves out."""
+        self._file, self._root = file, root
+        return self
 
     @property
     def file(self) -> Path:
@@ -106,3 +260,9 @@ class Task(Section):
     def root(self) -> Path:
         """The project: no path of the task leads outside it."""
         return self._root
+
+    @property
+    def docs_hosts(self) -> list[str]:
+        """The policy's entries for the docs: the route's hosts, then `docs.allow`."""
+        remote = (url for url in self.docs.route if not url.startswith("file://"))
+        return list(dict.fromkeys([*map(fields.url_entry, remote), *self.docs.allow]))

@@ -1,0 +1,49 @@
+"""Arguments and options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+TaskArgument = Annotated[
+    str | None, typer.Argument(metavar="TASK", show_default=False, help="A task file.")
+]
+TaskArguments = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[TASK]...",
+        show_default=False,
+        help="Task files, folders or globs. Default: tasks/, else the current folder.",
+    ),
+]
+Examples = Annotated[
+    list[str] | None,
+    typer.Option("--example", metavar="NAME", help="A task that ships with qs; see `qs examples`."),
+]
+CacheDir = Annotated[
+    Path | None, typer.Option("--cache-dir", metavar="DIR", help="Keep docs pages in this folder.")
+]
+Refresh = Annotated[bool, typer.Option("--refresh", help="Fetch cached docs pages again.")]
+Offline = Annotated[bool, typer.Option("--offline", help="Take docs pages from the cache only.")]
+RateLimit = Annotated[
+    float | None,
+    typer.Option(
+        "--rate-limit",
+        metavar="SECONDS",
+        min=0,
+        help="Time between requests to one docs host. Default: 1, but 0 for loopback.",
+    ),
+]
+IgnoreRobots = Annotated[
+    bool, typer.Option("--ignore-robots", help="Read docs pages that robots.txt forbids.")
+]
+DocsFrom = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--docs-from",
+        metavar="URL=DIR|URL",
+        help="Answer pages under URL from a local build or a preview.",
+    ),
+]

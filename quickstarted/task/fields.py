@@ -1,0 +1,201 @@
+"""The kinds of value in a task file, each with its check.
+
+A value read from a file is a `Text`, and only those are resolved against the disk, with the
+project's root as the validation context. A dumped task is therefore loaded back unchanged.
+"""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any
+from urllib.parse import unquote, urlsplit
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
+
+from quickstarted.proxy.policy import is_link_local, parse_entry
+from quickstarted.task.document import Keys, Text, is_unset
+from quickstarted.task.patterns import compile_ere
+from quickstarted.task.project import existing, inside, package_files
+
+PAGE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".html", ".htm")
+_RESERVED_NAMES = ("results.json", "report.html")
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, validate_by_name=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_unset(cls, data: Any) -> Any:
+        if not isinstance(data, Keys):
+            return data
+        known = cls.key_names()
+        return {
+            key: value for key, value in data.items() if key not in known or not is_unset(value)
+        }
+
+    @classmethod
+    def key_names(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+
+class FaultBelow(ValueError):
+    """A fault that a whole section finds, but that belongs to one of its values."""
+
+    def __init__(self, message: str, *where: str | int) -> None:
+        super().__init__(message)
+        self.where = where
+
+
+def _matching(pattern: str, rule: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value):
+            raise ValueError(f"`{value[:80]}` is not valid. {rule}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _not_blank(value: str) -> str:
+    if not value.strip():
+        raise ValueError("is empty. Fill it in or remove it")
+    return value
+
+
+def _not_reserved(name: str) -> str:
+    if name.lower() in _RESERVED_NAMES:
+        raise ValueError(f"a run writes its own {name} beside the tasks' folders. Rename the task")
+    return name
+
+
+def _host(typed: str) -> str:
+    entry = url_entry(typed) if "://" in typed else typed.strip().removeprefix("*.").lstrip(".")
+    return _checked_entry(entry)
+
+
+def _checked_entry(text: str) -> str:
+    entry = parse_entry(text)
+    if is_link_local(entry.host):
+        raise ValueError(f"{entry.host} is a link-local address, which no task may name")
+    return str(entry)
+
+
+def url_entry(url: str) -> str:
+    """The policy entry that opens a URL's host, and its port if it names one."""
+    try:
+        parts = urlsplit(url)
+        host, port = parts.hostname, parts.port
+    except ValueError as error:
+        raise ValueError(f"`{url}` is not a valid URL: {error}") from None
+    if parts.scheme not in ("http", "https") or not host or re.search(r"[\s\\]", parts.netloc):
+        raise ValueError(f"`{url}` is not an http:// or https:// URL with a host")
+    host = f"[{host}]" if ":" in host else host
+    return host if port is None else f"{host}:{port}"
+
+
+def _page(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, Text):
+        return value
+    typed = value.strip()
+    if typed.lower().startswith("file://"):
+        typed = unquote(urlsplit(typed).path)
+    elif "://" in typed:
+        _checked_entry(url_entry(typed))
+        if not typed.isprintable():
+            raise ValueError(f"`{typed}` holds a line break or a hidden character. Remove it")
+        return typed
+    if not typed.lower().endswith(PAGE_ENDINGS):
+        endings = ", ".join(PAGE_ENDINGS)
+        raise ValueError(f"`{typed}` is not a page. Give an https:// URL or a file ({endings})")
+    path = existing(_root(info), value.place.file.parent, typed)
+    if not path.is_file() or path.suffix.lower() not in PAGE_ENDINGS:
+        raise ValueError(f"`{typed}` leads to a folder or to a file that is not a page")
+    return path.as_uri()
+
+
+def _root(info: ValidationInfo) -> Path:
+    assert isinstance(info.context, Path)
+    return info.context
+
+
+def _existing_path(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, Text):
+        return value
+    return existing(_root(info), value.place.file.parent, value)
+
+
+def _project_path(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(value, Text):
+        return value
+    return inside(_root(info), value.place.file.parent, value)
+
+
+def _packages(value: Any, info: ValidationInfo) -> Any:
+    if not isinstance(patterns := _listed(value), list):
+        return value
+    found: list[Any] = []
+    for index, typed in enumerate(patterns):
+        if not isinstance(typed, Text):
+            return patterns
+        try:
+            found += package_files(_root(info), typed.place.file.parent, typed)
+        except ValueError as error:
+            raise FaultBelow(str(error), index) from None
+    return list(dict.fromkeys(found))
+
+
+def _workspace_path(typed: str) -> str:
+    path = PurePosixPath(typed)
+    if not typed.strip() or path.is_absolute() or ".." in path.parts or typed.startswith("~"):
+        raise ValueError(f"`{typed}` is not inside the workspace. Give a relative path without ..")
+    return str(path)
+
+
+def _pattern(text: str) -> str:
+    if "\n" in (text := text.rstrip("\n")):
+        raise ValueError("is tried line by line, so it cannot hold a line break")
+    compile_ere(_not_blank(text))
+    return text
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+OneOrMore = BeforeValidator(_listed, json_schema_input_type=str | list[str])
+
+Filled = Annotated[str, AfterValidator(_not_blank)]
+Texts = Annotated[list[Filled], OneOrMore]
+Name = Annotated[
+    str,
+    _matching(
+        r"[A-Za-z0-9_-][A-Za-z0-9._-]{0,99}",
+        "Use up to 100 letters, digits, `.`, `_` and `-`, with no dot first",
+    ),
+    AfterValidator(_not_reserved),
+]
+Image = Annotated[
+    str, _matching(r"[A-Za-z0-9][A-Za-z0-9._:/@-]*", "Name an image, such as node:22-slim")
+]
+Variable = Annotated[
+    str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "Use letters, digits and `_`, with no digit first")
+]
+ServiceVariable = Annotated[str, _matching(r"[^=\s]+", "Use a name without `=` or spaces")]
+Hosts = Annotated[list[Annotated[str, AfterValidator(_host)]], OneOrMore]
+PageAddress = Annotated[str, BeforeValidator(_page)]
+HttpUrl = Annotated[str, _matching(r"https?://\S+", "Start it with http:// or https://")]
+ExistingPath = Annotated[Path, BeforeValidator(_existing_path)]
+ProjectPath = Annotated[Path, BeforeValidator(_project_path)]
+Packages = Annotated[list[Path], BeforeValidator(_packages, json_schema_input_type=str | list[str])]
+WorkspacePath = Annotated[str, AfterValidator(_workspace_path)]
+Pattern = Annotated[str, AfterValidator(_pattern)]
+Seconds = Annotated[float, Field(gt=0, le=1_000_000, allow_inf_nan=False)]
