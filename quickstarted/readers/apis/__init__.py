@@ -1,0 +1,1 @@
+"""One thin adapter for each wire format. Each translates a single turn and keeps no state."""

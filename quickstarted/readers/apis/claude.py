@@ -1,0 +1,78 @@
+"""Anthropic's Messages API."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import anthropic
+import httpx2
+
+from quickstarted.events import Tokens
+from quickstarted.readers.apis.base import Ending, Reply
+from quickstarted.readers.calls import TOOLS, Answer, Call, Json
+
+_REPLY_TOKENS = 16_000  # thinking included; the SDK wants a stream for much more
+_ENDINGS = {
+    "end_turn": Ending.WHOLE,
+    "stop_sequence": Ending.WHOLE,
+    "tool_use": Ending.WHOLE,
+    "pause_turn": Ending.PAUSED,
+    "max_tokens": Ending.CUT_OFF,
+    "refusal": Ending.REFUSED,
+    "model_context_window_exceeded": Ending.CONTEXT_FULL,
+}
+
+
+class Claude:
+    def __init__(self, model: str, key: str, base_url: str) -> None:
+        client = anthropic.Anthropic(api_key=key, base_url=base_url, max_retries=0)
+        self._create = client.messages.with_raw_response.create
+        self._options: Json = {
+            "model": model,
+            "max_tokens": _REPLY_TOKENS,
+            "cache_control": {"type": "ephemeral"},
+            "tools": [
+                {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+                for tool in TOOLS
+            ],
+        }
+
+    def send(self, messages: list[Any]) -> httpx2.Response:
+        try:
+            return self._create(messages=messages, **self._options).http_response
+        except anthropic.APIStatusError as error:
+            return error.response
+        except anthropic.APIConnectionError as error:
+            raise ConnectionError(error.__cause__ or error) from None
+
+    def parse(self, body: Json) -> Reply:
+        # The API writes blank text blocks now and then, and refuses to take them back.
+        blocks = [b for b in body["content"] if b["type"] != "text" or b["text"].strip()]
+        usage = body.get("usage") or {}
+        return Reply(
+            ending=_ENDINGS.get(body["stop_reason"], Ending.BROKEN),
+            stop_reason=body["stop_reason"] or "",
+            text="\n".join(b["text"] for b in blocks if b["type"] == "text"),
+            calls=[Call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"],
+            echo=[{"role": "assistant", "content": blocks}] if blocks else [],
+            tokens=Tokens(
+                input=usage.get("input_tokens") or 0,
+                output=usage.get("output_tokens") or 0,
+                cache_write=usage.get("cache_creation_input_tokens") or 0,
+                cache_read=usage.get("cache_read_input_tokens") or 0,
+            ),
+            model=body.get("model"),
+        )
+
+    def answers(self, answers: Sequence[Answer]) -> list[Json]:
+        results = [
+            {
+                "type": "tool_result",
+                "tool_use_id": a.call.id,
+                "content": a.text,
+                "is_error": a.error,
+            }
+            for a in answers
+        ]
+        return [{"role": "user", "content": results}]
