@@ -1,0 +1,76 @@
+"""Text in any markup becomes a Page. Each parser is imported when a page needs it."""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePosixPath
+
+from quickstarted.docs.cache import Response
+from quickstarted.docs.failures import ReadError, too_deep
+from quickstarted.docs.markup.outline import Outline
+from quickstarted.docs.markup.source import Source
+from quickstarted.docs.page import Page
+from quickstarted.docs.project import HTML_SUFFIXES, SOURCE_SUFFIXES
+
+_HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.I)
+_TEXT_TYPE = re.compile(r"$|text/|application/(?:octet-stream|.*(?:json|xml|yaml|toml|script|-sh))")
+_NOT_FOUND = re.compile(
+    r"(?:error\W*)?(?:404\W*)?(?:(?:this )?(?:page|file) )?"
+    r"(?:not found|could not be found|does(?: not|n.t) exist)\W*(?:404\W*)?(?:[|·—–-] .*)?|404",  # noqa: RUF001
+    re.I,
+)
+_SHORT_PAGE = 2000
+
+
+def convert(text: str, url: str, suffix: str, source: Source | None = None, base: str = "") -> Page:
+    """`suffix` names the markup. Links start from `base`, else from `url`."""
+    if "\0" in text:
+        raise ReadError("unreadable", "it is not UTF-8 text")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    outline = Outline(base or url)
+    try:
+        if suffix.lower() in HTML_SUFFIXES or _HTML_START.match(text):
+            from quickstarted.docs.markup.html import read_document
+
+            read_document(text, outline, source or Source())
+        else:
+            (source or Source()).read(text, outline, suffix)
+    except RecursionError:
+        raise too_deep() from None
+    return outline.page(url)
+
+
+def convert_response(response: Response, url: str, path: str) -> Page:
+    from email.message import Message
+
+    header = Message()
+    header["Content-Type"] = response.content_type
+    media = response.content_type.partition(";")[0].strip().lower()
+    if not _TEXT_TYPE.match(media):
+        raise ReadError("unreadable", f"it is {media}, not text")
+    try:
+        text = response.body.decode(header.get_content_charset("utf-8"), errors="replace")
+    except (LookupError, ValueError):
+        raise ReadError("unreadable", f"unknown encoding in {response.content_type!r}") from None
+    text, suffix = text.removeprefix("\ufeff"), PurePosixPath(path).suffix.lower()
+    wants_source = suffix in (*SOURCE_SUFFIXES, ".txt")
+    if "html" in media and (not wants_source or text.lstrip().startswith("<")):
+        suffix = ".html"
+    elif "rst" in media or path.endswith(".rst.txt"):
+        suffix = ".rst"
+    try:
+        page = convert(text, url, suffix)
+    except ReadError as error:
+        if wants_source and error.kind == "needs_javascript":
+            raise ReadError("not_found", "the site answers with its empty shell") from None
+        raise
+    if _says_not_found(page, wants_source):
+        raise ReadError("not_found", 'the site answers with a "not found" page', response.status)
+    return page
+
+
+def _says_not_found(page: Page, wants_source: bool) -> bool:
+    if page.blocks or len(page.markdown) > _SHORT_PAGE * (4 if wants_source else 1):
+        return False
+    opening = page.markdown.split("\n\n", 3)[: 3 if wants_source else 1]
+    return any(_NOT_FOUND.fullmatch(line.strip("#* \n")) for line in (page.title, *opening))

@@ -1,0 +1,158 @@
+"""Pages by address or by file, each fetched and converted once for all threads."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+from quickstarted.docs.address import Address, parse
+from quickstarted.docs.cache import Response
+from quickstarted.docs.convert import convert, convert_response
+from quickstarted.docs.failures import Blocked, ReadError
+from quickstarted.docs.fetcher import GONE, Allows, Fetcher, is_redirect, join
+from quickstarted.docs.markup.source import Refresh, Source
+from quickstarted.docs.mirrors import Folder, Mirrors
+from quickstarted.docs.once import Once
+from quickstarted.docs.options import DocsOptions
+from quickstarted.docs.page import Page
+from quickstarted.docs.project import SOURCE_SUFFIXES, Project, project_around, read_text
+from quickstarted.docs.sources import SourceIndex
+from quickstarted.errors import UsageError
+
+MAX_REDIRECTS = 10
+
+
+class Found(NamedTuple):
+    page: Page
+    previous_hash: str = ""  # of the page that `--refresh` replaced
+
+
+def _check(options: DocsOptions) -> None:
+    if options.offline and options.refresh:
+        raise UsageError("--offline reads the cache and --refresh replaces it: give only one")
+    if options.rate_limit is not None and not 0 <= options.rate_limit < math.inf:
+        raise UsageError("--rate-limit is a number of seconds, 0 or more")
+    if options.affordances not in ("all", "none"):
+        raise UsageError("--affordances is all or none")
+    if options.cache_dir and not options.offline:
+        try:
+            options.cache_dir.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"--cache-dir {options.cache_dir}: {error.strerror}") from None
+
+
+class Library:
+    def __init__(self, options: DocsOptions) -> None:
+        _check(options)
+        self.options = options
+        self.mirrors = Mirrors(options.docs_from)
+        self._fetcher = Fetcher(options)
+        self._pages: Once[Found | str] = Once()  # a string is where the address redirects to
+        self._files: Once[Page] = Once()
+        self._indexes: Once[SourceIndex] = Once()
+
+    def web(
+        self,
+        start: Address,
+        allows: Allows,
+        project: Project | None = None,
+        watch: Callable[[Address], None] = lambda address: None,
+    ) -> Found:
+        """Follow redirects. What is shared is each hop, so every task's policy sees them all."""
+        seen: list[Address] = []
+        target = start.url
+        while len(seen) <= MAX_REDIRECTS:
+            try:
+                address = parse(target)
+                if address in seen:
+                    break
+                if not allows(address):
+                    raise Blocked(f"{address.origin} is not among the task's docs hosts")
+                watch(address)
+                step = self._hop(address, allows, project)
+            except Blocked as error:
+                if not seen:
+                    raise
+                raise Blocked(f"it redirects to {target}, and {error}", target) from None
+            if isinstance(step, Found):
+                if seen:
+                    return step._replace(page=replace(step.page, url=start.url, resolved_to=target))
+                return step
+            seen.append(address)
+            target = step
+        raise ReadError("unreadable", f"it redirects in a loop, or more than {MAX_REDIRECTS} times")
+
+    def file(self, path: Path, project: Project, url: str = "", base: str = "") -> Page:
+        def work() -> Page:
+            name, source = project.name(path), Source(project, path)
+            links = base or url or quote(name)
+            return convert(read_text(path), url or name, path.suffix, source, links)
+
+        return self._files.get((path, project, url, base), work)
+
+    def located(self, page: Page, source: Path, project: Project) -> Page:
+        """With files and lines from the sources, unless the page is itself a source."""
+        if all((block.file or "").endswith(SOURCE_SUFFIXES) for block in page.blocks):
+            return page
+
+        def work() -> Page:
+            index = self._indexes.get((source, project), lambda: SourceIndex(source, project))
+            return index.locate(page)
+
+        return self._files.get((page.url, source, project), work)
+
+    def _hop(self, address: Address, allows: Allows, project: Project | None) -> Found | str:
+        mirror = self.mirrors.find(address)
+        if isinstance(mirror, Folder):
+            return self._from_folder(mirror, address, project)
+        if mirror is None:
+            response = self._fetcher.get(address, allows)
+            return self._pages.get(address, lambda: _interpret(response, address))
+        preview = mirror.address(address)
+        response = self._fetcher.preview(preview)
+        if is_redirect(response):
+            return mirror.production(join(preview, response.location))
+        step = self._pages.get(address, lambda: _interpret(response, address))
+        return step if isinstance(step, Found) else mirror.production(step)
+
+    def _from_folder(
+        self, folder: Folder, address: Address, project: Project | None
+    ) -> Found | str:
+        path = folder.file(address)
+        if project is None or not project.holds(path):
+            around = project_around(folder.path / "index")
+            project = replace(around, private=project.private) if project else around
+        project.included(path) if path.suffix.lower() in (".yaml", ".yml") else project.confine(
+            path
+        )
+        try:
+            page = self.file(path, project, address.url, folder.base(path))
+        except Refresh as refresh:
+            return refresh.url
+        if path.suffix in SOURCE_SUFFIXES:
+            return Found(page)
+        # Nobody edits a built file, so blame does not point into it.
+        blocks = tuple(replace(block, file=None, line=None) for block in page.blocks)
+        return Found(replace(page, blocks=blocks))
+
+
+def _interpret(response: Response, address: Address) -> Found | str:
+    if is_redirect(response):
+        return join(address, response.location)
+    if response.status >= 300:
+        kind = "not_found" if response.status in GONE else "forbidden"
+        raise ReadError(kind, f"HTTP {response.status}", response.status)
+    try:
+        page = convert_response(response, address.url, address.path)
+    except Refresh as refresh:
+        return refresh.url
+    previous_hash = ""
+    if response.previous and response.previous.body != response.body:
+        with suppress(ReadError):
+            previous_hash = convert_response(response.previous, page.url, address.path).content_hash
+    return Found(replace(page, from_cache=response.from_cache), previous_hash)

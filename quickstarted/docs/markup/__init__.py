@@ -1,0 +1,1 @@
+"""A reader for each markup. All of them write to one Outline."""

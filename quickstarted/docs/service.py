@@ -1,0 +1,219 @@
+"""`read_docs`: what one attempt may read, and the record of what it did read."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote
+
+from quickstarted import events
+from quickstarted.docs.address import Address, is_web, parse
+from quickstarted.docs.cache import default_cache_dir
+from quickstarted.docs.failures import Blocked, ReadError, Withheld
+from quickstarted.docs.library import Found, Library
+from quickstarted.docs.mirrors import Folder
+from quickstarted.docs.options import DocsOptions
+from quickstarted.docs.page import Page
+from quickstarted.docs.project import PAGE_SUFFIXES, Project, find_page, project_around, real
+from quickstarted.errors import HarnessError, UsageError
+from quickstarted.proxy.policy import covers, parse_entry
+
+if TYPE_CHECKING:
+    from quickstarted.task.model import Task
+
+__all__ = ["DocsService", "DocsSession", "default_cache_dir", "read_one"]
+
+_AFFORDANCE = re.compile(r"(?:/llms[\w-]*\.txt|(?P<twin>\.mdx?))/*$", re.I)
+
+
+class DocsService:
+    """One for a suite; safe to share between threads."""
+
+    def __init__(self, options: DocsOptions) -> None:
+        self._library = Library(options)
+
+    def session(self, task: Task, emit: events.Emit) -> DocsSession:
+        return DocsSession(self._library, task, emit)
+
+
+class DocsSession:
+    """One attempt's view of the docs."""
+
+    def __init__(self, library: Library, task: Task, emit: events.Emit) -> None:
+        self._library = library
+        self._emit = emit
+        self._source = task.docs.source
+        self._hosts = [parse_entry(entry) for entry in task.docs_hosts]
+        private = frozenset(real(path) for path in (task.file, task.success.file) if path)
+        self._project = Project(real(task.root), private)
+        self._route = [self.display(url) for url in task.docs.route]
+        self._linked: set[str] = set()  # local names that a page has offered
+        self._recorded: set[str] = set()
+        self._changed: set[str] = set()
+
+    def display(self, url: str) -> str:
+        """A page's name for models, events and reports. It never holds a path of this machine."""
+        try:
+            if is_web(url):
+                return parse(url).url
+            if url.startswith("file://"):
+                return self._project.name(real(Path(_local_name(url.removeprefix("file://")))))
+        except Blocked:
+            pass
+        return url
+
+    def load(self, url: str) -> Page | None:
+        """The page, or None once the reason is logged. Loading is not yet reading."""
+        page = self._load(url)
+        return page if isinstance(page, Page) else None
+
+    def record(self, page: Page, part: int | None = None) -> None:
+        """Log that the reader used the page, or one part of it."""
+        first = page.url not in self._recorded
+        self._recorded.add(page.url)
+        read = events.DocsRead(
+            url=page.url,
+            chars=len(page.parts[part - 1] if part else page.markdown),
+            truncated=part is not None and len(page.parts) > 1,
+            from_cache=page.from_cache,
+            content_hash=page.content_hash,
+            resolved_to=page.resolved_to,
+            part=part or 1,
+            blocks=page.blocks if first else (),
+        )
+        self._emit(read)
+
+    def read(self, url: str, part: int = 1) -> str:
+        """What a model gets: a part of the page, or a sentence that says why not."""
+        page = self._load(url)
+        if isinstance(page, str):
+            return page
+        count = len(page.parts)
+        if not 1 <= part <= count:
+            detail = f"{page.url} has no part {part}: its last part is {count}."
+            self._emit(events.ToolRejected(tool="read_docs", detail=detail))
+            return detail
+        self.record(page, part)
+        text = page.parts[part - 1]
+        if part < count:
+            more = f'For the rest, call read_docs with url="{page.url}" and part={part + 1}.'
+            return f"{text.rstrip()}\n\n[Part {part} of {count}. {more}]"
+        return text if text.strip() else f"{page.url} is empty."
+
+    def probe_affordances(self) -> None:
+        """Log which llms.txt files and Markdown twins the route's sites offer."""
+        urls = [url for page in self._route if is_web(page) for url in _affordances(parse(page))]
+        self._emit(
+            events.Affordances(found={url: self._exists(url) for url in dict.fromkeys(urls)})
+        )
+
+    def _exists(self, url: str) -> bool:
+        try:
+            page = self._library.web(parse(url), self._allows, self._project).page
+        except (ReadError, Blocked):
+            return False
+        return page.markup != "html"  # many sites answer every address with their home page
+
+    def _load(self, url: str) -> Page | str:
+        name = self.display(url.strip())
+        if not is_web(name) and name not in self._route:
+            name = _local_name(name).removeprefix("./")
+        on_route = name in self._route
+        try:
+            page, previous = self._web(name, on_route) if is_web(name) else self._local(name)
+            if self._source:
+                page = self._library.located(page, real(self._source), self._project)
+        except Withheld:
+            self._emit(events.AffordanceWithheld(url=name))
+            return f"{name} is not available. Read the docs' ordinary pages."
+        except Blocked as error:
+            self._emit(
+                events.DocsReadBlocked(
+                    url=name,
+                    detail=str(error),
+                    redirected_to=error.redirected_to,
+                    on_route=on_route,
+                )
+            )
+            return f"Refused to read {name}: {error}."
+        except ReadError as error:
+            self._emit(
+                events.DocsReadError(
+                    url=name,
+                    kind=error.kind,
+                    detail=str(error),
+                    status=error.status,
+                    on_route=on_route,
+                )
+            )
+            return f"Could not read {name}: {error}."
+        if previous not in ("", page.content_hash) and name not in self._changed:
+            self._changed.add(name)
+            self._emit(
+                events.DocsChanged(url=name, content_hash=page.content_hash, previous_hash=previous)
+            )
+        return page
+
+    def _allows(self, address: Address) -> bool:
+        return any(covers(entry, address.host, address.port) for entry in self._hosts)
+
+    def _web(self, url: str, on_route: bool) -> Found:
+        def withhold(address: Address) -> None:
+            match = _AFFORDANCE.search(unquote(address.path))
+            if on_route or not match or self._library.options.affordances == "all":
+                return
+            mirror = self._library.mirrors.find(address)
+            if not (match["twin"] and isinstance(mirror, Folder) and mirror.is_source(address)):
+                raise Withheld
+
+        return self._library.web(parse(url), self._allows, self._project, withhold)
+
+    def _local(self, name: str) -> Found:
+        """Only the route and what its pages link to: the project is not there to be browsed."""
+        project = self._project
+        if name in self._route:
+            path = project.confine(project.root / name)
+        elif name in self._linked:
+            path = project.reachable(project.root / name)
+            path = project.reachable(find_page(path) or path)
+            if path.suffix.lower() not in PAGE_SUFFIXES:
+                raise Blocked("it is not a docs page")
+        else:
+            raise Blocked("it is neither a web address nor a page that the docs link to")
+        page = self._library.file(path, project)
+        self._linked.update(_local_name(link) for link in page.links if not is_web(link))
+        return Found(page)
+
+
+def _local_name(link: str) -> str:
+    return unquote(re.split("[#?]", link, maxsplit=1)[0])
+
+
+def _affordances(page: Address) -> list[str]:
+    urls = [f"{page.origin}/llms.txt", f"{page.origin}/llms-full.txt"]
+    if _AFFORDANCE.search(page.path):
+        return urls
+    stem = page.path.removesuffix(".html").rstrip("/")
+    twins = [f"{stem}.md"] if stem else []
+    if page.path.endswith("/"):
+        twins.append(f"{page.path}index.md")
+    return urls + [page.origin + twin for twin in twins]
+
+
+def read_one(target: str, options: DocsOptions, base: str | None = None) -> Page:
+    """A page that the caller names, so no allowlist applies. `base` is a file's web address."""
+    library = Library(options)
+    if base is not None and (is_web(target) or not is_web(base)):
+        raise UsageError("--base gives a file its web address, such as https://docs.acme.dev/start")
+    try:
+        if is_web(target):
+            return library.web(parse(target), lambda address: True).page
+        name = _local_name(target.removeprefix("file://")) if "://" in target else target
+        path = real(Path(name))
+        page = library.file(path, project_around(path), base=base or "")
+        return replace(page, url=base) if base else page
+    except (ReadError, Blocked) as error:
+        theirs = is_web(target) and isinstance(error, ReadError)
+        raise (HarnessError if theirs else UsageError)(f"Cannot read {target}: {error}.") from None

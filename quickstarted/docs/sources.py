@@ -1,0 +1,69 @@
+"""`docs.source`: the file and line behind each block of a built page."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict, deque
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from quickstarted.docs.convert import convert
+from quickstarted.docs.failures import Blocked, ReadError
+from quickstarted.docs.markup.source import Source
+from quickstarted.docs.page import Page
+from quickstarted.docs.project import SOURCE_SUFFIXES, Project, read_text
+from quickstarted.events import Block
+
+_NOT_SOURCES = ("node_modules", "site-packages")
+
+
+def _key(text: str) -> str:
+    """Whole lines, without the indentation or quoting that markup puts before them."""
+    return "\n" + "\n".join(line.lstrip(" \t>").rstrip() for line in text.split("\n")) + "\n"
+
+
+class SourceIndex:
+    def __init__(self, source: Path, project: Project) -> None:
+        self._project = project
+        self._texts: dict[Path, str] = {}
+        paths = [source] if source.is_file() else []
+        for folder, folders, names in os.walk(source):
+            folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_SOURCES)
+            paths += [Path(folder, n) for n in sorted(names) if n.endswith(SOURCE_SUFFIXES)]
+        for path in paths:
+            with suppress(ReadError, Blocked):
+                path = project.confine(path)
+                self._texts[path] = _key(read_text(path))
+
+    def locate(self, page: Page) -> Page:
+        """Blocks go to the file that matches most of the page; what it lacks, to the next."""
+        keys = [_key(block.text) for block in page.blocks]
+        wanted = set(keys)
+        held = {path: {k for k in wanted if k in text} for path, text in self._texts.items()}
+        headings = {heading for block in page.blocks for heading in block.headings}
+
+        def likeness(path: Path) -> tuple[int, int, int]:
+            named = sum(part in page.url for part in path.with_suffix("").parts[-3:])
+            return len(held[path]), sum(h in self._texts[path] for h in headings), named
+
+        places: dict[str, deque[Block]] = {}
+        for rank, path in enumerate(sorted(held, key=likeness, reverse=True)):
+            if rank == 0 or held[path] - places.keys():
+                places = self._blocks(path) | places
+        blocks = []
+        for block, key in zip(page.blocks, keys, strict=True):
+            if queue := places.get(key):
+                match = queue.popleft() if len(queue) > 1 else queue[0]
+                block = replace(block, file=match.file, line=match.line)
+            blocks.append(block)
+        return replace(page, blocks=tuple(blocks))
+
+    def _blocks(self, path: Path) -> dict[str, deque[Block]]:
+        """Parsed, so that a comment or a line of prose with the same text is not taken for it."""
+        found: dict[str, deque[Block]] = defaultdict(deque)
+        with suppress(ReadError):
+            source = Source(self._project, path)
+            for block in convert(read_text(path), path.name, path.suffix, source).blocks:
+                found[_key(block.text)].append(block)
+        return found
