@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, model_validator
 
 from quickstarted.events import PlanEntry, Tokens
 
 SCHEMA_VERSION = "2.0"
+MOST_ATTEMPTS = 1_000_000  # in one sweep
 
 Provenance = Literal["documented", "adapted", "improvised"]
 # Readers of the file expect a string here, so an unknown name is "" and never null.
@@ -139,13 +140,19 @@ class TaskResult(Record):
     evidential_runs: int
     pass_rate: float | None
     pass_rate_interval: tuple[float, float] | None = None
-    discarded: dict[str, int] = {}
+    discarded: dict[str, NonNegativeInt] = {}
     skipped: int = 0
     models_reported: list[str] = []
     suspect_pages: dict[str, int] = {}
     tokens: Tokens = Tokens()
     estimated_cost_usd: float | None = None
     runs: list[Run] = []
+
+    @model_validator(mode="after")
+    def _counts_agree(self) -> Self:
+        if not 0 <= self.passes <= self.evidential_runs <= self.attempts <= MOST_ATTEMPTS:
+            raise ValueError("its counts of passes, evidential runs and attempts do not agree")
+        return self
 
 
 class Environment(Record):
@@ -180,6 +187,14 @@ class Results(Record):
     sweep: Sweep | None = None
     totals: Totals = Field(default_factory=Totals)
     tasks: list[TaskResult] = []
+
+    @model_validator(mode="after")
+    def _sweep_is_possible(self) -> Self:
+        if self.sweep:
+            index, count = self.sweep.shard or (1, 1)
+            if not 1 <= index <= count or len(self.sweep.tasks) * self.repeat > MOST_ATTEMPTS:
+                raise ValueError("no sweep has that shard, or so many attempts")
+        return self
 
     @property
     def runs(self) -> list[Run]:

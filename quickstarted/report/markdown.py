@@ -129,7 +129,7 @@ def suite_markdown(results: Results) -> str:
             task.task,
             reader,
             wording.rate(task),
-            wording.interval(task) if task.pass_rate_interval else "",
+            wording.interval(task),
             " ".join(wording.caveats(task) + [r.reason for r in task.runs if not r.evidential][:1]),
         )
         for task, reader in zip(results.tasks, wording.readers(results.tasks), strict=True)

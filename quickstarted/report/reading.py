@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,22 @@ from quickstarted.errors import UsageError
 from quickstarted.events import EVENT_TYPES, Event
 from quickstarted.report import files
 from quickstarted.results import SCHEMA_VERSION, Results, Run
+from quickstarted.verdict.statistics import wilson
 
 _MAJOR = int(SCHEMA_VERSION.partition(".")[0])
 
 
-def results_file(path: Path) -> Path:
+@dataclass(frozen=True)
+class Source:
+    results: Results
+    file: Path
+
+    @property
+    def directory(self) -> Path:
+        return self.file.parent
+
+
+def _results_file(path: Path) -> Path:
     return path / files.RESULTS if path.is_dir() else path
 
 
@@ -35,7 +47,7 @@ def _parse(path: Path) -> Any:
 
 def load_results(path: Path) -> Results:
     """Load a results.json, given the file or its folder."""
-    path = results_file(path)
+    path = _results_file(path)
     data = _parse(path)
     if not isinstance(data, dict) or not {"schema_version", "tasks"} <= data.keys():
         raise UsageError(f"{path} is not a results file of quickstarted.")
@@ -48,11 +60,24 @@ def load_results(path: Path) -> Results:
             + (" It is from a newer release: upgrade to read it." if newer else "")
         )
     try:
-        return Results.model_validate(data)
+        results = Results.model_validate(data)
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
+        place = ".".join(map(str, first["loc"])) or "sweep"
         raise UsageError(f"{path} is damaged at {place!r}: {first['msg']}.") from error
+    for task in results.tasks:
+        if task.evidential_runs and not task.pass_rate_interval:
+            task.pass_rate_interval = wilson(task.passes, task.evidential_runs)
+    return results
+
+
+def find_runs(paths: list[Path]) -> list[Source]:
+    """Load each path: a results file, the folder of a run, or a folder of such folders."""
+    found: list[Path] = []
+    for path in paths:
+        own = _results_file(path)
+        found += [own] if own.exists() else sorted(path.glob(f"*/{files.RESULTS}")) or [own]
+    return [Source(load_results(path), path) for path in found]
 
 
 @functools.cache
@@ -76,6 +101,17 @@ def read_trace(path: Path) -> list[Event]:
         return list(_events(path))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def find_trace(path: Path) -> Path:
+    """The file itself, or the one trace in a folder."""
+    if not path.is_dir():
+        return path
+    found = sorted(trace for up in ("", "*/", "*/*/") for trace in path.glob(up + files.TRACE))
+    if len(found) != 1:
+        choices = "".join(f"\n  {trace}" for trace in found[:20])
+        raise UsageError(f"{path} holds {len(found)} traces. Name one.{choices}")
+    return found[0]
 
 
 def attempt_file(directory: Path, run: Run, repeat: int, name: str) -> Path | None:

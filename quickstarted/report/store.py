@@ -15,8 +15,8 @@ from quickstarted import __version__
 from quickstarted.errors import UsageError
 from quickstarted.report import files, history, html
 from quickstarted.report.markdown import run_markdown
-from quickstarted.report.reading import events_of, load_results
-from quickstarted.results import Environment, Results, Run, Sweep, TaskResult
+from quickstarted.report.reading import Source, events_of, load_results
+from quickstarted.results import MOST_ATTEMPTS, Environment, Results, Run, Sweep, TaskResult
 from quickstarted.verdict.summary import Attempt, planned, summarize, totals, unfinished
 
 preload = html.preload
@@ -71,6 +71,8 @@ class RunStore:
         shard: tuple[int, int] | None = None,
         resume: bool = False,
     ) -> Iterator[RunStore]:
+        if len(tasks) * repeat > MOST_ATTEMPTS:
+            raise UsageError(f"A sweep has at most {MOST_ATTEMPTS:,} attempts. Lower --repeat.")
         sweep = Sweep(tasks=tasks, shard=shard)
         folders = [files.attempt_path(*attempt, repeat) for attempt in planned(sweep, repeat)]
         store = cls(_folder(out, resume), sweep, repeat)
@@ -137,7 +139,7 @@ class RunStore:
     def finish(self, interrupted: bool = False) -> Results:
         with self._lock:
             results = self._write(interrupted)
-        page = html.render([html.Source(results, self.directory)])
+        page = html.render([Source(results, self.directory / files.RESULTS)])
         files.replace_file(self.directory / files.REPORT_HTML, [page.encode(errors="replace")])
         return results
 

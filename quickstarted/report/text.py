@@ -86,9 +86,8 @@ def summary(results: Results) -> str:
     lines = []
     for name, task in zip(names, results.tasks, strict=True):
         rate = wording.rate(task)
-        # One replay is a fact and no sample, so it gets no interval.
-        if task.pass_rate is not None and (task.attempts > 1 or task.agent != "replay"):
-            rate += f", {wording.percent(task.pass_rate)} (95% interval {wording.interval(task)})"
+        if interval := wording.interval(task):
+            rate += f", {wording.percent(task.pass_rate or 0)} (95% interval {interval})"
         lines.append(f"  {name:{width}}  {rate}")
         lines += [f"      {one_line(note)}" for note in wording.caveats(task)]
     took = f"{wording.count(results.totals.runs, 'attempt')} in "

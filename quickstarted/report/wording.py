@@ -49,6 +49,10 @@ def tail(text: str, lines: int = 15, chars: int = 2000) -> str:
     return end if end == whole else f"[...]\n{end}"
 
 
+def head(text: str, chars: int = 600) -> str:
+    return text.strip() if len(text) <= chars else f"{text[:chars].strip()} [...]"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -86,9 +90,17 @@ def failed_command(failure: Failure) -> str:
     return f"{name}{number}{line}, exit status {failure.exit_code}"
 
 
+def date(results: Results) -> str:
+    return re.sub(r"T(\d\d:\d\d):\d\dZ", r" \1 UTC", results.generated_at)
+
+
+def reader(task: TaskResult) -> str:
+    return task.model or ", ".join(task.models_reported) or task.agent
+
+
 def readers(tasks: list[TaskResult]) -> list[str]:
     """Who read each result: the model or agent, and the image where that tells two apart."""
-    names = [task.model or ", ".join(task.models_reported) or task.agent for task in tasks]
+    names = [reader(task) for task in tasks]
     uses = Counter(zip((task.task for task in tasks), names, strict=True))
     return [
         name if uses[task.task, name] == 1 else f"{name} on {image_name(task)}"
@@ -101,14 +113,16 @@ def image_name(task: TaskResult) -> str:
 
 
 def rate(task: TaskResult) -> str:
-    if task.pass_rate is None:
+    if not task.evidential_runs:
         return "no evidence" if task.discarded else "skipped"
     return f"{task.passes}/{task.evidential_runs} passed"
 
 
 def interval(task: TaskResult) -> str:
-    low, high = task.pass_rate_interval or (0, 1)
-    return f"{percent(low)} to {percent(high)}"
+    """Empty without evidence, and for a single replay, which is a fact and no sample."""
+    if not task.pass_rate_interval or (task.agent == "replay" and task.attempts == 1):
+        return ""
+    return " to ".join(map(percent, task.pass_rate_interval))
 
 
 def caveats(task: TaskResult) -> list[str]:
