@@ -101,7 +101,9 @@ class Client:
             return Failure(Stop.API_UNAVAILABLE, f"no answer: {error}", UNAVAILABLE)
         text = self._key.out_of_reply(response.text)
         try:
-            body = json.loads(text)
+            # JSON can spell half a surrogate pair, which could be neither sent back nor printed.
+            whole = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
+            body = json.loads(whole)
             if response.is_success and not body.get("error"):
                 return api.parse(body)
         except (ValueError, LookupError, TypeError, AttributeError):
