@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -14,6 +15,13 @@ _GUARDED = frozenset(
     {"exit", "qs_fail", "return", "break", "continue", "source", ".", "\\.", "export"}
 )
 _TESTS = frozenset({"[", "test"})
+_BASH_NODES = frozenset(
+    {"[[", "((", "&>", "|&", "<<<", "function", "array", "subscript", "process_substitution"}
+    | {"ansi_c_string", "brace_expression"}
+)
+_BASH_WORDS = re.compile(
+    r"(?:declare|shopt|mapfile|readarray|pushd|popd)\b|set\b.*pipefail|\[ .* == |\$\{\w+[/^,]"
+)
 
 
 @dataclass(frozen=True)
@@ -98,3 +106,15 @@ def simple_commands(text: str) -> Iterator[tuple[int, list[str]]]:
             parts = (c for c in node.children if "redirect" not in c.type)
             yield node.start_point.row + 1, [_source(part).strip("'\"") for part in parts]
         stack.extend(reversed(node.children))
+
+
+def bash_only(text: str) -> str | None:
+    """The first piece of a script that plain sh would not understand."""
+    stack = [_parse(text)]
+    while stack:
+        node = stack.pop()
+        telling = node.type in ("command", "declaration_command", "test_command", "expansion")
+        if node.type in _BASH_NODES or (telling and _BASH_WORDS.match(_source(node))):
+            return _source(node)
+        stack.extend(reversed(node.children))
+    return None

@@ -126,12 +126,14 @@ class Container:
         self.engine = engine
         self.id = container_id
         self.role = role
+        self._stream: Stream | None = None
 
     def attach(self) -> Stream:
         """Attach to the first process. Do so before `start`, to miss nothing."""
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
         with engine_call(f"attach to the {self.role} container"):
-            return Stream(self.engine.api.attach_socket(self.id, params=streams))
+            self._stream = Stream(self.engine.api.attach_socket(self.id, params=streams))
+        return self._stream
 
     def start(self) -> None:
         with engine_call(f"start the {self.role} container"):
@@ -177,6 +179,8 @@ class Container:
                     raise
                 api.wait(self.id, condition="removed", timeout=30)
         self.engine.release(self)
+        if self._stream:
+            self._stream.close()
 
 
 def remove_all(containers: Iterable[Container]) -> None:

@@ -33,7 +33,11 @@ class Image:
 
     @property
     def runs_as_root(self) -> bool:
-        return self.user.partition(":")[0] in ("", "0", "root")
+        return is_root(self.user)
+
+
+def is_root(user: str) -> bool:
+    return user.partition(":")[0] in ("", "0", "root")
 
 
 def _sources(name: str) -> dict[str, bytes]:
@@ -113,7 +117,7 @@ class Images:
                 f"{error}. Check the image's name, or load it with `docker load`."
             ) from error
 
-    def _base(self) -> str:
+    def base(self) -> str:
         name = os.environ.get(BASE_VARIABLE) or (self.find(LOCAL_BASE) and LOCAL_BASE)
         try:
             return self.resolve(name or PUBLIC_BASE).id
@@ -127,7 +131,7 @@ class Images:
     def _build(self, name: str) -> None:
         from quickstarted.sandbox.authority import trusted_bundle
 
-        base = self.resolve(PYTHON).id if name == NODE else self._base()
+        base = self.resolve(PYTHON).id if name == NODE else self.base()
         proxies = {k: v for k, v in os.environ.items() if k.lower() in _PROXY_VARIABLES}
         self._progress(f"Building {name}, once")
         log = ""

@@ -1,0 +1,139 @@
+"""One sandbox, connected: its shells, its terminal and its way to the gateway."""
+
+from __future__ import annotations
+
+import re
+import shlex
+import time
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from quickstarted.errors import HarnessError
+from quickstarted.sandbox import relay, supervisor
+from quickstarted.sandbox.engine import Container
+from quickstarted.sandbox.files import WORKSPACE
+from quickstarted.sandbox.output import Printed
+from quickstarted.sandbox.services import RunningService
+from quickstarted.sandbox.shells import Shells
+from quickstarted.sandbox.stream import Stream
+from quickstarted.sandbox.supervisor import Supervisor, write_file
+from quickstarted.task.model import Task
+
+if TYPE_CHECKING:
+    from quickstarted.sandbox.gateway import Channel, Gateway
+
+BUNDLE = f"{supervisor.HOME}/bundle.pem"
+
+_SYSTEM_BUNDLES = "/etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt"
+_SYSTEM_ANCHOR = "/usr/local/share/ca-certificates/quickstarted.crt"
+_IMPATIENT = re.compile(r"https?://(?!localhost\b|127\.0\.0\.1\b|0\.0\.0\.0\b)")
+_DEFAULTS = {
+    "TMPDIR": "/tmp",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "PAGER": "cat",
+    "PIP_COMPILE": "false",  # Python compiles what it imports; the rest would be half of an install
+    "PYTHONUNBUFFERED": "1",  # as on a terminal, so that a server's first words are seen
+}
+
+
+def environment(task: Task, placeholders: Mapping[str, str]) -> dict[str, str]:
+    return {**_DEFAULTS, **relay.environment(BUNDLE, BUNDLE), **task.env, **placeholders}
+
+
+class Sandbox:
+    def __init__(
+        self,
+        task: Task,
+        container: Container,
+        stream: Stream,
+        gateway: Gateway,
+        channel: Channel,
+        way_out: relay.Relay,
+        printed: Printed | None,
+    ) -> None:
+        self.task = task
+        self.container = container
+        self.gateway = gateway
+        self.channel = channel
+        self.relay = way_out
+        self.printed = printed
+        self.services: list[RunningService] = []
+        self._supervisors: list[Supervisor] = []
+        self.shells = self._connect(stream)
+        self.check_shells = self.shells
+
+    def _connect(self, stream: Stream) -> Shells:
+        self._supervisors.append(connected := Supervisor(stream))
+        return Shells(connected, self.as_root, self.task.budgets.max_output_chars, self.printed)
+
+    def as_root(self, script: str) -> None:
+        self.container.run(script, user="0")
+
+    def furnish(self, *, runs_as_root: bool) -> None:
+        """Have the sandbox trust the gateway, and give its user the workspace."""
+        from quickstarted.sandbox.authority import trusted_bundle
+
+        ask = self.shells.supervisor.ask
+        roots = trusted_bundle() if self.task.network.passthrough else ""
+        ask(write_file(f">{BUNDLE}", self.gateway.certificate + roots))  # another qs may be here
+        # The system's own list serves apt, and whatever runs without our variables.
+        trust = (
+            f"for __qs_path in {_SYSTEM_BUNDLES}; do "
+            f'[ -f "$__qs_path" ] && cat {BUNDLE} >>"$__qs_path"; done; '
+            f"{write_file(_SYSTEM_ANCHOR, self.gateway.certificate)}; "
+            f"[ -d /etc/apt/apt.conf.d ] && "
+            + write_file(
+                "/etc/apt/apt.conf.d/90quickstarted", f'Acquire::https::CAInfo "{BUNDLE}";'
+            )
+        )
+        if runs_as_root:
+            ask(trust)
+        else:
+            (owner,) = ask('__qs_row "$(id -u):$(id -g)"')
+            self.as_root(f"{trust}; chown -Rh {shlex.quote(owner)} {WORKSPACE}")
+
+    def expect(self, command: str) -> None:
+        """The gateway starts on demand. Wait for it where a client may have little patience."""
+        if _IMPATIENT.search(command):
+            self.gateway.wait_ready()
+
+    def ensure_on_loopback(self, runtime: str) -> None:
+        """A runtime with a network stack of its own cannot reach the relay or a service."""
+        probe = f"(exec 3<>/dev/tcp/{relay.PROXY[0]}/{relay.PROXY[1]}) && __qs_row reached"
+        if self.shells.supervisor.has_bash and not self.shells.supervisor.ask(probe):
+            raise HarnessError(
+                f"The runtime {runtime} keeps the sandbox from the gateway: it does not use the "
+                "container's network namespace. For gVisor, register runsc with --network=host."
+            )
+
+    def has_running_processes(self) -> bool:
+        """Whether anything but the supervisor is left."""
+        for _ in range(5):  # the last step's shell may still be on its way out
+            if len(self.shells.processes.table()) == 1:
+                return False
+            time.sleep(0.01)
+        return True
+
+    def changed_outside_image(self) -> bool:
+        """Whether files were written that a commit of the container leaves out."""
+        return bool(
+            self.shells.supervisor.ask(
+                f"for __qs_path in /etc/hosts /etc/resolv.conf; do "
+                f"[ $__qs_path -nt {BUNDLE} ] && __qs_row changed; done\n"
+                "ls -A /dev/shm | grep -vx .qs | __qs_rows"
+            )
+        )
+
+    def part_check_from_setup(self) -> None:
+        """Give the check streams of its own, since what setup left running prints into these."""
+        self.check_shells = self._connect(self.container.open(supervisor.COMMAND)[1])
+
+    def ensure_services(self) -> None:
+        for service in self.services:
+            service.ensure_running()
+
+    def disconnect(self) -> None:
+        for connected in self._supervisors:
+            connected.close()
+        if self.printed:
+            self.printed.close()

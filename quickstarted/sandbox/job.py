@@ -1,0 +1,95 @@
+"""One command while it runs: its output, the line it has reached, and how it ends."""
+
+from __future__ import annotations
+
+import itertools
+import queue
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from quickstarted.events import Limit, Outcome
+from quickstarted.sandbox.output import Capture, Printed
+from quickstarted.shell import Line
+
+OutcomeT = TypeVar("OutcomeT", bound=Outcome)
+
+TIMED_OUT, KILLED = 124, 137
+_HARMLESS = {"0", "141"}  # 141: a writer whose reader had seen enough, as in `cmd | head`
+_ids = itertools.count(1)
+
+
+class Job:
+    def __init__(self, lines: list[Line], capture: Capture) -> None:
+        self.id = str(next(_ids))
+        self.lines = lines
+        self.capture = capture
+        self.started = time.monotonic()
+        self.ended: float | None = None
+        self.status: int | None = None
+        self.timed_out = False
+        self.limit: Limit | None = None
+        self.before: set[int] = set()  # the processes that were there when it began
+        self.line = lines[0] if lines else None
+        self.line_printed_from = 0
+        self.stumbled: Line | None = None  # the first line that failed without ending the job
+        self.served: int | None = None  # how the server that it started with qs_serve ended
+        self.marks: queue.SimpleQueue[tuple[str, str]] = queue.SimpleQueue()
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.status)
+
+    def end(self, status: int) -> None:
+        if self.status is None:
+            self.status, self.ended = status, time.monotonic()
+            self.marks.put(("end", ""))
+
+    def reach(self, number: str, *statuses: str) -> None:
+        if not _HARMLESS.issuperset(statuses):
+            self.stumbled = self.stumbled or self.line
+        for line in self.lines:
+            if str(line.number) == number:
+                self.line, self.line_printed_from = line, self.capture.size
+
+    def outcome(self, make: Callable[..., OutcomeT], folder: str, **more: object) -> OutcomeT:
+        """The job as an event. `folder` holds our scripts, and is no news in a shell's message."""
+        line = self.line if self.failed else self.stumbled
+        return make(
+            exit_code=self.status or 0,
+            output=self.capture.text().replace(f"{folder}/", ""),
+            duration=round((self.ended or time.monotonic()) - self.started, 3),
+            timed_out=self.timed_out,
+            line=line.number if line else None,
+            line_text=line.text if line else "",
+            limit=self.limit if self.failed else None,
+            **more,
+        )
+
+
+class Lane:
+    """One of the supervisor's two streams. Background processes keep printing into theirs."""
+
+    def __init__(self, printed: Printed | None = None) -> None:
+        self.job: Job | None = None
+        self.jobs: dict[str, Job] = {}  # by every id whose end is theirs
+        self._printed = printed
+
+    def printed(self, data: bytes) -> None:
+        if self._printed:
+            self._printed.write(data)
+        if (job := self.job) and job.status is None:
+            job.capture.write(data)
+
+    def marked(self, kind: str, payload: str) -> None:
+        words = payload.split()
+        if kind == "end":
+            if ended := self.jobs.pop(words[0], None):
+                ended.end(int(words[1]))
+        elif job := self.job:
+            if kind == "at":
+                job.reach(*words)
+            elif kind == "served":
+                job.served = int(payload)
+            else:
+                job.marks.put((kind, payload))
