@@ -1,0 +1,99 @@
+"""Which block is at fault, and where a model had to find its own way."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from quickstarted.results import Blame, Friction
+from quickstarted.verdict.excuses import excuse
+from quickstarted.verdict.provenance import Pages, Place, calls
+from quickstarted.verdict.timeline import Command, Timeline
+
+_LOOKING = frozenset({"ls", "cat", "pwd", "which", "head", "tail", "grep", "find", "echo"})
+_WAY_ROUND = 5
+
+
+def blame_of(place: Place) -> Blame:
+    block = place.block
+    return Blame(
+        url=f"{place.url.partition('#')[0]}#{block.anchor}" if block.anchor else place.url,
+        heading=block.heading or None,
+        block=block.text,
+        file=block.file,
+        line=block.line and block.line + place.line - 1,
+        block_line=place.line,
+        before=block.before,
+        after=block.after,
+    )
+
+
+def _only_looks(command: Command) -> bool:
+    writes = re.search(r"(?<![2&])>(?!&)", command.text)
+    return not writes and all(call.program in _LOOKING for call in calls(command.text))
+
+
+class Trail:
+    """A reader's commands, set against the pages."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.pages = Pages(timeline.reads, in_order=not timeline.is_replay)
+
+    def place(self, command: Command) -> Place | None:
+        """Where the part of a command that failed stands."""
+        return self.pages.source(command, command.failing_text).place
+
+    def _repeats(self, later: Command, command: Command) -> bool:
+        if later.stumbled:
+            return False
+        wanted = [call for call in calls(command.failing_text) if call.program not in _LOOKING]
+        done = calls(later.text)
+        return later.text == command.text or bool(
+            wanted and any(call.does_what(wanted[-1]) for call in done)
+        )
+
+    def made_good_by(self, command: Command) -> Command | None:
+        """The later command that did the same thing and succeeded."""
+        later = self.timeline.steps[command.number :]
+        if self.timeline.is_replay:  # only a step that was tried again at once
+            later = [step for step in later[:1] if step.origin and step.origin == command.origin]
+        return next((step for step in later if self._repeats(step, command)), None)
+
+    @cached_property
+    def unmended(self) -> list[Command]:
+        """The commands that went wrong and were not made good, in order."""
+        steps = self.timeline.steps
+        return [step for step in steps if step.stumbled and not self.made_good_by(step)]
+
+    def friction(self) -> list[Friction]:
+        """For a model's pass: documented commands that failed, each with the way round."""
+        found: dict[tuple[str, int], Friction] = {}
+        for command in self.timeline.steps:
+            place = self.place(command) if command.stumbled else None
+            if not place or command.outcome.timed_out or excuse(command):
+                continue
+            if way_round := self._way_round(command):
+                found.setdefault(
+                    (place.url, place.index),
+                    Friction(
+                        blame=blame_of(place),
+                        command=command.failing_text,
+                        output=command.outcome.output,
+                        way_round=way_round[:_WAY_ROUND],
+                    ),
+                )
+        return list(found.values())
+
+    def _way_round(self, command: Command) -> list[str]:
+        """What the model did that no page told it to, up to the point where it got on."""
+        mended = self.made_good_by(command)
+        way = []
+        for step in self.timeline.steps[command.number : mended.number if mended else None]:
+            if not step.outcome.ok or _only_looks(step):
+                continue
+            if self.pages.source(step).provenance != "documented":
+                way.append(step.text)
+            elif way and not mended:
+                break
+        return way

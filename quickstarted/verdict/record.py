@@ -1,0 +1,118 @@
+"""One attempt's entry in results.json, from its events alone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from quickstarted import events as ev
+from quickstarted.results import Blame, CheckResult, Classification, Failure, Package, Run, Step
+from quickstarted.verdict.blame import Trail, blame_of
+from quickstarted.verdict.classify import classify
+from quickstarted.verdict.excuses import Verdict, entry
+from quickstarted.verdict.timeline import Command, Timeline
+
+
+def record(events: Iterable[ev.Event]) -> Run:
+    timeline = Timeline(events)
+    trail = Trail(timeline)
+    verdict = classify(trail)
+    passed = verdict.classification == Classification.PASSED
+    start, turns, check = timeline.start, timeline.all(ev.AgentTurn), timeline.check
+    ready, prompt = timeline.last(ev.SandboxReady), timeline.last(ev.Prompt)
+    plan = timeline.last(ev.Plan)
+    blame, culprit = _blame(trail, verdict)
+    steps = [
+        Step(
+            command=step.text,
+            exit_code=step.outcome.exit_code,
+            provenance=trail.pages.source(step).provenance,
+        )
+        for step in timeline.steps
+    ]
+    costs = [turn.cost_usd for turn in turns]
+    downloads = {(d.ecosystem, d.name, d.version, d.given): d for d in timeline.all(ev.Download)}
+    return Run(
+        task=start.task,
+        attempt=start.attempt,
+        agent=start.agent,
+        model=start.model,
+        model_reported=next((turn.model for turn in reversed(turns) if turn.model), None),
+        classification=verdict.classification,
+        passed=passed,
+        evidential=verdict.classification.evidential,
+        reason=verdict.reason,
+        advice=verdict.advice,
+        budget=verdict.budget,
+        stop_reason=timeline.final.stop_reason if timeline.final else "error",
+        turns=len(steps) if timeline.is_replay else max((turn.turn for turn in turns), default=0),
+        duration_seconds=round(timeline.events[-1].ts - start.ts, 3),
+        image=start.image,
+        image_id=ready.image_id if ready else None,
+        sandbox=ready.kept if ready else None,
+        prompt_hash=prompt.hash if prompt else None,
+        docs_pages_read=list(dict.fromkeys(read.url for read in timeline.reads)),
+        page_hashes={read.url: read.content_hash for read in timeline.reads},
+        docs_bypass_attempts=sum(map(_is_bypass, timeline.all(ev.EgressBlocked))),
+        suspect_page=blame.url.partition("#")[0] if blame else None,
+        blame=blame,
+        failure=_failure(culprit) if culprit else None,
+        friction=trail.friction() if passed and not timeline.is_replay else [],
+        success_check=check
+        and CheckResult(exit_code=check.outcome.exit_code, output=check.outcome.output),
+        steps=steps,
+        plan=list(plan.entries) if plan else [],
+        tokens=sum((turn.tokens for turn in turns), ev.Tokens()),
+        estimated_cost_usd=sum(filter(None, costs)) if costs and None not in costs else None,
+        downloads=[
+            Package(ecosystem=d.ecosystem, name=d.name, version=d.version, given=d.given)
+            for d in downloads.values()
+        ],
+        notes=list(dict.fromkeys(_notes(timeline, verdict, steps))),
+    )
+
+
+def _is_bypass(refusal: ev.EgressBlocked) -> bool:
+    return refusal.reason == "docs_host_requires_read_docs" and not refusal.registry
+
+
+def _blame(trail: Trail, verdict: Verdict) -> tuple[Blame | None, Command | None]:
+    """The block at fault, and the command to show."""
+    timeline, command = trail.timeline, verdict.command
+    if verdict.classification != Classification.DOCS_GAP:
+        return None, command
+    if verdict.page:
+        return Blame(url=verdict.page), None
+    suspects = [command] if timeline.is_replay else trail.unmended
+    for suspect in suspects:
+        if suspect and suspect.phase == "step" and (place := trail.place(suspect)):
+            return blame_of(place), suspect
+    return None if timeline.is_replay else Blame(url=timeline.reads[-1].url, guess=True), command
+
+
+def _failure(command: Command) -> Failure:
+    return Failure(
+        phase=command.phase,
+        number=None if command.phase == "check" else command.number,
+        command=command.text or command.failing_text,
+        line=command.outcome.line,
+        exit_code=command.outcome.exit_code,
+        output=command.outcome.output,
+    )
+
+
+def _notes(timeline: Timeline, verdict: Verdict, steps: list[Step]) -> Iterator[str]:
+    yield from (note.text for note in timeline.all(ev.Note))
+    yield from (f"The page {e.url} has changed." for e in timeline.all(ev.DocsChanged))
+    unread = [failure for failure in timeline.docs_failures if failure.on_route]
+    if timeline.start.mode == ev.Mode.LIST:
+        for failure in unread:
+            if failure.url not in verdict.reason:
+                yield f"Judged on its commands alone: {failure.url} was not read. {failure.detail}"
+        for command, step in zip(timeline.steps, steps, strict=True):
+            if step.provenance == "improvised" and not unread:
+                yield f"{command.name} stands on no page of the route."
+    elif not timeline.reads and verdict.classification == Classification.PASSED:
+        yield "The reader passed without having read a page."
+    refused = {entry(e) for e in timeline.all(ev.EgressBlocked) if not e.ignored}
+    if refused and verdict.classification == Classification.DOCS_GAP:
+        yield f"Refused, and not taken as the cause: {', '.join(sorted(refused)[:10])}."
