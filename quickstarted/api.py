@@ -1,0 +1,185 @@
+"""The Python API: load a task, run it, read the result. The CLI is built on it."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import tempfile
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from quickstarted.docs.options import DocsOptions
+from quickstarted.docs.service import DocsService
+from quickstarted.errors import HarnessError, UsageError
+from quickstarted.events import Event
+from quickstarted.report import store as stores
+from quickstarted.report.reading import load_results
+from quickstarted.results import Classification, Results, Run
+from quickstarted.run.attempt import REPLAY, Attempt, Means
+from quickstarted.run.options import RunOptions
+from quickstarted.run.suite import run_suite
+from quickstarted.sandbox.fleet import Fleet
+from quickstarted.sandbox.options import SandboxOptions
+from quickstarted.task.loading import load_task
+from quickstarted.task.model import Task
+
+if TYPE_CHECKING:
+    from quickstarted.readers.reader import Reader
+
+__all__ = [
+    "DocsOptions",
+    "Finished",
+    "RunOptions",
+    "SandboxOptions",
+    "Watcher",
+    "load_results",
+    "load_task",
+    "prove",
+    "run",
+]
+
+_MODEL_WORKERS = 4  # they mostly wait, and more would soon meet an API's rate limit
+_MOST_WORKERS = 8
+_UNTOUCHED_WAIT_SECONDS = 3
+
+
+class Watcher:
+    """Override these to follow a run. They are called from several threads."""
+
+    def progress(self, text: str) -> None:
+        """An image is being pulled or built, or an earlier run was moved."""
+
+    def started(self, attempts: int) -> None:
+        """This many attempts are about to run."""
+
+    def event(self, task: str, attempt: int, event: Event) -> None:
+        """An event went into a trace."""
+
+    def finished(self, run: Run) -> None:
+        """An attempt is in results.json."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    results: Results
+    directory: Path
+
+
+def run(
+    tasks: Sequence[Task],
+    options: RunOptions | None = None,
+    watcher: Watcher | None = None,
+    reader: Reader | None = None,
+) -> Finished:
+    """Run the tasks and write their results. `reader` takes the place of `options.agent`.
+
+    A KeyboardInterrupt stops the attempts under way, and the results then say `interrupted`.
+    """
+    options, watcher = options or RunOptions(), watcher or Watcher()
+    by_name = {task.name: task for task in tasks}
+    if len(by_name) < len(tasks):
+        raise UsageError("Two of the tasks have the same name.")
+    reader = reader or _reader(options)
+    docs = DocsService(options.docs)
+    with (
+        Fleet(options.sandbox, watcher.progress) as fleet,
+        stores.RunStore.open(
+            options.out,
+            tasks={task.name: _fingerprint(task, options, reader, fleet) for task in tasks},
+            repeat=options.repeat,
+            shard=options.shard,
+            resume=options.resume,
+        ) as store,
+    ):
+        if store.moved_to:
+            watcher.progress(f"The earlier run in {options.out} is now in {store.moved_to}")
+        for name in dict(store.pending):
+            if reader or by_name[name].replay:
+                with contextlib.suppress(HarnessError):  # each of its attempts reports that
+                    fleet.image(by_name[name])
+        means = Means(
+            fleet=fleet,
+            docs=docs,
+            reader=reader,
+            secrets=options.secrets,
+            repeated=options.repeat > 1,
+            probe_affordances=options.probe_affordances,
+        )
+        interrupted = _run_pending(means, by_name, store, options, watcher)
+        return Finished(store.finish(interrupted), store.directory)
+
+
+def _run_pending(
+    means: Means,
+    tasks: dict[str, Task],
+    store: stores.RunStore,
+    options: RunOptions,
+    watcher: Watcher,
+) -> bool:
+    def attempt(item: tuple[str, int]) -> Run:
+        name, number = item
+        folder = store.attempt_dir(name, number)
+        return Attempt(means, tasks[name], number, folder, lambda e: watcher.event(*item, e)).run()
+
+    def finished(result: Run) -> None:
+        store.add(result)
+        watcher.finished(result)
+
+    cores = min(os.cpu_count() or 1, _MOST_WORKERS)
+    workers = options.workers or (_MODEL_WORKERS if means.reader else cores)
+    watcher.started(len(store.pending))
+    threading.Thread(target=stores.preload, daemon=True).start()
+    return run_suite(means, store.pending, workers, attempt, finished)
+
+
+def _reader(options: RunOptions) -> Reader | None:
+    if options.agent == REPLAY:
+        return None
+    from quickstarted.readers.models import make_reader
+
+    return make_reader(
+        options.agent,
+        options.model,
+        prices=options.prices,
+        refresh_prices=options.refresh_prices,
+        max_spend=options.max_spend,
+    )
+
+
+def _fingerprint(task: Task, options: RunOptions, reader: Reader | None, fleet: Fleet) -> str:
+    """The same on every machine of a sharded sweep, wherever the project is checked out."""
+    text = task.model_dump_json().replace(task.root.as_uri(), "").replace(f'"{task.root}', '"')
+    who = (reader.name, reader.model) if reader else REPLAY
+    parts = (text, who, fleet.image_name(task), options.docs.affordances)
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def prove(task: Task, options: RunOptions | None = None) -> list[str]:
+    """What keeps the check from failing on an untouched workspace and passing after replay."""
+    success = task.success
+    if success.wait_http and not success.serve:  # nobody is there to start a server
+        brief = success.wait_http.model_copy(update={"timeout": _UNTOUCHED_WAIT_SECONDS})
+        success = success.model_copy(update={"wait_http": brief})
+    idle = task.model_copy(
+        update={"name": f"{task.name}.untouched", "replay": [":"], "success": success}
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = replace(options or RunOptions(), out=Path(folder).resolve())
+        results = run([idle, task], scratch).results
+    if results.interrupted:
+        raise KeyboardInterrupt
+    before, after = results.runs
+    problems = []
+    if before.passed:
+        problems.append("The check passes on an untouched workspace, so it proves nothing.")
+    elif not (before.failure and before.failure.phase == "check"):
+        problems.append(f"The check did not run on an untouched workspace. {before.reason}")
+    if after.classification == Classification.SKIPPED:
+        problems.append("The task has no replay, so nothing shows that the check can pass.")
+    elif not after.passed:
+        problems.append(f"The task does not pass after replay. {after.reason}")
+    return problems

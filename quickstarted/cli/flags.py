@@ -1,0 +1,94 @@
+"""The flags of the commands that start sandboxes."""
+
+from __future__ import annotations
+
+import os
+import re
+import signal
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from quickstarted.errors import UsageError
+
+Agent = Annotated[
+    Literal["replay", "claude", "openai", "gemini"], Option(help="Who follows the docs.")
+]
+Model = Annotated[str | None, Option(metavar="NAME", help="The model; openai and gemini need one.")]
+Repeat = Annotated[int, Option(min=1, max=100_000, metavar="N", help="Attempts for each task.")]
+Workers = Annotated[
+    int | None,
+    Option(
+        min=1, max=256, metavar="N", help="Attempts at once. Default: one a core; 4 for a model."
+    ),
+]
+Image = Annotated[str | None, Option(metavar="NAME", help="The image of tasks that name none.")]
+KeepSandbox = Annotated[
+    bool, Option("--keep-sandbox", help="Keep each container, and copy its workspace to disk.")
+]
+Out = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where results go. Default: a new folder in .quickstarted/runs."),
+]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML too.")]
+GithubSummary = Annotated[
+    bool, Option("--github-summary", help="Write a GitHub job summary and annotations.")
+]
+Verbose = Annotated[bool, Option("--verbose", "-v", help="Show what each command printed.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show verdicts only.")]
+Affordances = Annotated[
+    Literal["all", "none"], Option(help="none withholds llms.txt and Markdown twins of pages.")
+]
+ProbeAffordances = Annotated[
+    bool, Option("--probe-affordances", help="Record which of those files the docs offer.")
+]
+Prices = Annotated[Path | None, Option(metavar="FILE", help="A JSON price book.")]
+RefreshPrices = Annotated[bool, Option("--refresh-prices", help="Fetch current model prices.")]
+MaxSpend = Annotated[
+    float | None, Option(min=0, metavar="DOLLARS", help="Stop when the models have cost this much.")
+]
+SaveReplay = Annotated[
+    Path | None, Option(metavar="FILE", help="Write a passing model run as a replay list.")
+]
+StrictInconclusive = Annotated[
+    bool, Option("--strict-inconclusive", help="Exit 1, not 2, when a task gave no evidence.")
+]
+Backend = Annotated[
+    str, Option(metavar="auto|docker", help="Both mean Docker: every task runs in a container.")
+]
+Secrets = Annotated[
+    list[str] | None,
+    Option("--secret", metavar="NAME", help="Grant tasks this variable of yours as a secret."),
+]
+Cold = Annotated[bool, Option("--cold", help="Reuse no downloaded package and no finished setup.")]
+Resume = Annotated[bool, Option("--resume", help="Finish the interrupted run in --out.")]
+Shard = Annotated[str | None, Option(metavar="I/N", help="Run part I of N, for `qs merge`.")]
+Runtime = Annotated[str | None, Option(metavar="NAME", help="The engine's runtime, such as runsc.")]
+Memory = Annotated[str, Option(metavar="SIZE", help="Memory for each sandbox and service.")]
+Cpus = Annotated[float, Option(metavar="N", help="CPUs for each sandbox and service.")]
+
+
+def parse_shard(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UsageError(f"--shard takes I/N with I from 1 to N, such as 2/4, not {text!r}.")
+    return int(found[1]), int(found[2])
+
+
+def granted_secrets(names: list[str] | None) -> dict[str, str]:
+    for name in names or ():
+        if "=" in name:
+            raise UsageError("--secret takes the name of a variable, never its value.")
+        if not os.environ.get(name, "").strip():
+            raise UsageError(f"--secret {name}: that variable is not set, or is empty.")
+    return {name: os.environ[name].strip() for name in names or ()}
+
+
+def interrupt_on_termination() -> None:
+    """A cancelled CI job or a closed terminal is cleaned up as Ctrl-C is."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, signal.default_int_handler)

@@ -1,0 +1,122 @@
+"""`qs ps`, `qs shell`, `qs check` and `qs clean`."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from quickstarted.cli import flags, options
+from quickstarted.errors import UsageError
+
+if TYPE_CHECKING:
+    from quickstarted.sandbox.fleet import Fleet
+    from quickstarted.task.model import Task
+
+SandboxId = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[ID]", show_default=False, help="A kept sandbox's id, or its task's name."
+    ),
+]
+
+
+def _fleet(image: str | None = None) -> Fleet:
+    from quickstarted.sandbox.fleet import Fleet
+    from quickstarted.sandbox.options import SandboxOptions
+
+    flags.interrupt_on_termination()
+    return Fleet(SandboxOptions(image=image), lambda text: print(text, file=sys.stderr))
+
+
+def ps() -> None:
+    """List kept sandboxes, the newest first."""
+    from quickstarted.sandbox.engine import Engine
+    from quickstarted.sandbox.kept import SHORT_ID, kept_sandboxes
+
+    every = kept_sandboxes(Engine())
+    print(f"{'ID':14}{'STATE':9}{'CREATED':18}TASK" if every else "No kept sandboxes.")
+    for kept in every:
+        created = time.strftime("%Y-%m-%d %H:%M", time.localtime(kept.created))
+        state = "running" if kept.running else "stopped"
+        print(f"{kept.id[:SHORT_ID]:14}{state:9}{created:18}{kept.task.name}")
+
+
+def shell(sandbox: SandboxId = None, secret: flags.Secrets = None) -> None:
+    """Open a shell in a kept sandbox, by default the newest, under its task's network policy."""
+    from quickstarted.run.again import open_shell
+
+    secrets = flags.granted_secrets(secret)
+    with _fleet() as fleet:
+        raise typer.Exit(open_shell(fleet, sandbox, secrets))
+
+
+def check(
+    task: options.TaskArgument = None,
+    example: options.Examples = None,
+    sandbox: Annotated[
+        str | None, typer.Option(metavar="ID|PATH", help="A kept sandbox, or a folder to copy in.")
+    ] = None,
+    show: Annotated[bool, typer.Option("--show", help="Print the check, and run nothing.")] = False,
+    image: flags.Image = None,
+    secret: flags.Secrets = None,
+) -> None:
+    """Run a task's check again. Exit status: 0 passed; 1 failed; 2 it could not judge."""
+    from quickstarted.task.config import load_config
+    from quickstarted.task.loading import load_one
+
+    config = load_config()
+    loaded = load_one(task, example or [], config)
+    if show:
+        _show(loaded)
+        return
+    if sandbox is None:
+        raise UsageError("Give --sandbox the id of a kept sandbox (see `qs ps`), or a folder.")
+    from quickstarted.report.text import printable, quoted
+    from quickstarted.run.again import check_again
+
+    secrets = flags.granted_secrets(secret)
+    with _fleet(image or config.run.image) as fleet:
+        verdict, output = check_again(fleet, loaded, sandbox, secrets)
+    print(*(quoted(output) if output.strip() else ()), printable(verdict.reason), sep="\n")
+    if not verdict.classification.evidential:
+        print(printable(verdict.advice or ""))
+    raise typer.Exit({"passed": 0, "docs_gap": 1}.get(verdict.classification, 2))
+
+
+def _show(task: Task) -> None:
+    from quickstarted.report.text import printable
+
+    success = task.success
+    keys = success.model_dump(
+        mode="json", by_alias=True, exclude_unset=True, exclude={"script", "file"}
+    )
+    for key, value in keys.items():
+        print(printable(f"# {key}: {value}"))
+    print(printable(success.script or "").rstrip())
+
+
+def clean(
+    sandbox: SandboxId = None,
+    images: Annotated[
+        bool, typer.Option("--images", help="Remove our current images too.")
+    ] = False,
+) -> None:
+    """Remove one kept sandbox or, with no ID, all of them and every cache. Results stay."""
+    from quickstarted.docs.cache import default_cache_dir
+    from quickstarted.sandbox import cleaning, kept
+    from quickstarted.sandbox.engine import Engine
+
+    engine = Engine()
+    if sandbox:
+        found = kept.find(engine, sandbox)
+        cleaning.remove_kept(engine, found)
+        print(f"Removed {found.id[: kept.SHORT_ID]}.")
+        return
+    removed = cleaning.clean(engine, images=images)
+    shutil.rmtree(default_cache_dir(), ignore_errors=True)
+    counts = ", ".join(f"{kind}: {count}" for kind, count in removed.items())
+    print(f"Removed {counts}. Emptied the default docs cache.")

@@ -1,0 +1,79 @@
+"""`qs mcp`."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import typer
+
+from quickstarted.cli import flags, options
+from quickstarted.sandbox.options import SandboxOptions
+
+if TYPE_CHECKING:
+    from quickstarted.readers.reader import Reader
+    from quickstarted.results import Run
+
+
+def mcp(
+    task: options.TaskArgument = None,
+    example: options.Examples = None,
+    image: flags.Image = None,
+    keep_sandbox: flags.KeepSandbox = False,
+    out: flags.Out = None,
+    docs_from: options.DocsFrom = None,
+    cache_dir: options.CacheDir = None,
+    refresh: options.Refresh = False,
+    offline: options.Offline = False,
+    rate_limit: options.RateLimit = None,
+    ignore_robots: options.IgnoreRobots = False,
+    affordances: flags.Affordances = "all",
+    secret: flags.Secrets = None,
+    runtime: flags.Runtime = None,
+    memory: flags.Memory = SandboxOptions.memory,
+    cpus: flags.Cpus = SandboxOptions.cpus,
+) -> None:
+    """Offer one attempt's bash and read_docs to an MCP client over stdio, then judge it."""
+    from quickstarted import api
+    from quickstarted.cli.console import Console
+    from quickstarted.readers.models import require_extra
+    from quickstarted.task.config import load_config
+    from quickstarted.task.loading import load_one
+    from quickstarted.verdict.summary import exit_status
+
+    require_extra("mcp", "qs mcp")
+    from quickstarted.readers.mcp import serve
+
+    config = load_config()
+    loaded = load_one(task, example or [], config)
+    settings = api.RunOptions(
+        out=out or config.run.out,
+        secrets=flags.granted_secrets(secret),
+        docs=api.DocsOptions(
+            cache_dir=cache_dir or config.run.cache_dir,
+            refresh=refresh,
+            offline=offline,
+            rate_limit=rate_limit,
+            ignore_robots=ignore_robots,
+            affordances=affordances,
+            docs_from=tuple(docs_from or ()),
+        ),
+        sandbox=SandboxOptions(
+            image=image or config.run.image,
+            keep=keep_sandbox,
+            runtime=runtime,
+            memory=memory,
+            cpus=cpus,
+        ),
+    )
+    done: list[api.Finished] = []
+
+    def judge(reader: Reader) -> Run:
+        # Stdout belongs to the protocol.
+        console = Console(verbose=False, quiet=True, repeat=1, file=sys.stderr)
+        done.append(api.run([loaded], settings, console, reader))
+        console.conclude(done[0])
+        return done[0].results.runs[0]
+
+    serve(judge, loaded)
+    raise typer.Exit(exit_status(done[0].results, False))

@@ -1,0 +1,133 @@
+"""`qs run`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from quickstarted.cli import flags, options
+from quickstarted.errors import UsageError
+from quickstarted.sandbox.options import SandboxOptions
+
+if TYPE_CHECKING:
+    from quickstarted.api import Finished
+    from quickstarted.task.model import Task
+
+
+def run(
+    tasks: options.TaskArguments = None,
+    example: options.Examples = None,
+    agent: flags.Agent = "replay",
+    model: flags.Model = None,
+    repeat: flags.Repeat = 1,
+    workers: flags.Workers = None,
+    image: flags.Image = None,
+    keep_sandbox: flags.KeepSandbox = False,
+    out: flags.Out = None,
+    junit: flags.Junit = None,
+    github_summary: flags.GithubSummary = False,
+    verbose: flags.Verbose = False,
+    quiet: flags.Quiet = False,
+    strict_inconclusive: flags.StrictInconclusive = False,
+    docs_from: options.DocsFrom = None,
+    cache_dir: options.CacheDir = None,
+    refresh: options.Refresh = False,
+    offline: options.Offline = False,
+    rate_limit: options.RateLimit = None,
+    ignore_robots: options.IgnoreRobots = False,
+    affordances: flags.Affordances = "all",
+    probe_affordances: flags.ProbeAffordances = False,
+    prices: flags.Prices = None,
+    refresh_prices: flags.RefreshPrices = False,
+    max_spend: flags.MaxSpend = None,
+    save_replay: flags.SaveReplay = None,
+    secret: flags.Secrets = None,
+    cold: flags.Cold = False,
+    resume: flags.Resume = False,
+    shard: flags.Shard = None,
+    runtime: flags.Runtime = None,
+    memory: flags.Memory = SandboxOptions.memory,
+    cpus: flags.Cpus = SandboxOptions.cpus,
+    backend: flags.Backend = "auto",
+) -> None:
+    """Run tasks, and say whether their quickstarts work.
+
+    Exit status: 0 passed; 1 a docs gap; 2 no evidence; 3 bad usage; 130 interrupted.
+    """
+    flags.interrupt_on_termination()
+    from quickstarted import api
+    from quickstarted.cli.console import Console
+    from quickstarted.task.config import load_config
+    from quickstarted.task.loading import load_tasks
+    from quickstarted.verdict.summary import exit_status
+
+    if backend not in ("auto", "docker"):
+        raise UsageError(f"--backend {backend} is not offered: every task runs in a container.")
+    config = load_config()
+    loaded = load_tasks(tasks or [], example or [], config)
+    if save_replay and (agent == "replay" or len(loaded) > 1):
+        raise UsageError("--save-replay takes one task and a model, such as --agent claude.")
+    settings = api.RunOptions(
+        agent=agent,
+        model=model,
+        repeat=repeat,
+        workers=workers or config.run.workers,
+        out=out or config.run.out,
+        shard=flags.parse_shard(shard),
+        resume=resume,
+        secrets=flags.granted_secrets(secret),
+        prices=prices or config.run.prices,
+        refresh_prices=refresh_prices,
+        max_spend=max_spend,
+        probe_affordances=probe_affordances,
+        docs=api.DocsOptions(
+            cache_dir=cache_dir or config.run.cache_dir,
+            refresh=refresh,
+            offline=offline,
+            rate_limit=rate_limit,
+            ignore_robots=ignore_robots,
+            affordances=affordances,
+            docs_from=tuple(docs_from or ()),
+        ),
+        sandbox=SandboxOptions(
+            image=image or config.run.image,
+            keep=keep_sandbox,
+            cold=cold,
+            runtime=runtime,
+            memory=memory,
+            cpus=cpus,
+        ),
+    )
+    with Console(verbose=verbose, quiet=quiet, repeat=repeat) as console:
+        finished = api.run(loaded, settings, console)
+    console.conclude(finished)
+    _export(finished, junit or config.run.junit, github_summary)
+    if save_replay:
+        _save_replay(finished, loaded[0], save_replay)
+    raise typer.Exit(exit_status(finished.results, strict_inconclusive))
+
+
+def _export(finished: Finished, junit: Path | None, github_summary: bool) -> None:
+    if junit:
+        from quickstarted.report.junit import write_junit
+
+        write_junit(finished.results, junit)
+    if github_summary:
+        from quickstarted.report.github import publish
+
+        publish(finished.results)
+
+
+def _save_replay(finished: Finished, task: Task, path: Path) -> None:
+    from quickstarted.readers.saved import write_replay
+    from quickstarted.report.reading import events_of
+
+    passes = [run for run in finished.results.runs if run.passed]
+    if not passes:
+        print(f"No attempt passed, so {path} was not written.")
+        return
+    shortest = min(passes, key=lambda run: len(run.steps))
+    write_replay(events_of(finished.directory, shortest, finished.results.repeat), path, task)
+    print(f"Saved attempt {shortest.attempt} as a replay list: {path}")

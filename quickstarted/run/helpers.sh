@@ -1,0 +1,43 @@
+# The qs_* helpers of a check and of `qs shell`. POSIX sh. The host does their work, so they need
+# no curl, jq or Python in the image.
+export QS_PORT
+
+__qs_ask() {
+    IFS=' ' read -r __qs_reply __qs_rest </proc/self/stat
+    __qs_reply=$__qs_dir/reply-$__qs_reply
+    [ -p "$__qs_reply" ] || mkfifo "$__qs_reply"
+    __qs_say ask "$(printf '%s\035' "$__qs_reply" "$@")"
+    { read -r __qs_status && cat >&2; } <"$__qs_reply"
+    return "${__qs_status:-1}"
+}
+
+qs_fail() {
+    printf 'check failed: %s\n' "$*" >&2
+    case $- in *i*) return 1 ;; esac
+    exit 1
+}
+
+# One argument is a shell line; several are a command and its arguments.
+qs_serve() {
+    (
+        set +e
+        if [ $# -eq 1 ]; then (eval "$1"); else case $1 in *=*) env "$@" ;; *) "$@" ;; esac fi
+        __qs_say served $?
+    ) </dev/null &
+}
+
+qs_wait_http() { __qs_ask qs_wait_http "$@"; }
+qs_expect_output() { __qs_ask qs_expect_output "$@"; }
+
+# Under bash, a check leaves word of the commands it expanded and of those it could not find.
+__qs_watch() {
+    [ -n "${BASH_VERSION-}" ] || return 0
+    command_not_found_handle() {
+        __qs_say missing "$1"
+        printf '%s: command not found\n' "$1" >&2
+        return 127
+    }
+    { eval 'exec {BASH_XTRACEFD}>"$1"'; } 2>/dev/null || return 0
+    PS4='+${FUNCNAME:+inner}@${LINENO} '
+    set -x
+}

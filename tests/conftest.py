@@ -1,0 +1,15 @@
+import pytest
+
+from tests.support.project import Project
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty project with one docs page, in which `qs` runs as a process."""
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def module_project(tmp_path_factory):
+    """The same, for tests that look at one run of many tasks."""
+    return Project(tmp_path_factory.mktemp("project"))
