@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint images engine bench live-models lock
+
+demo: engine  ## Run the `hello` task
+	$(BIN)/python scripts/images.py quickstarted-gateway quickstarted-python
+	$(BIN)/qs run --example hello
+
+test: lint images  ## Lint, types and tests
+	scripts/need.sh chromium chromium
+	$(BIN)/pytest -n 3 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+images: engine  ## Build all our images, on a base made from Debian's packages if none can be pulled
+	$(BIN)/python scripts/images.py
+
+engine: .venv/.installed
+	@scripts/engine.sh
+
+bench: .venv/.dev images  ## Time qs beside the PyPI package of the same name
+	$(BIN)/python -m compileall -q quickstarted proxy
+	$(BIN)/python -m benchmarks.peer
+
+live-models: .venv/.dev images  ## Run both model adapters against llama.cpp
+	scripts/live-models.sh
+
+lock: .venv/.dev  ## Pin what the targets here install
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate -o requirements-dev.txt
+
+.venv/.installed: pyproject.toml requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.13")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need.sh ensurepip python3-venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c requirements-dev.txt -e .
+	@touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/pip install -q -r requirements-dev.txt
+	@touch $@
