@@ -23,6 +23,7 @@ from quickstarted.docs.page import Page
 from quickstarted.docs.project import SOURCE_SUFFIXES, Project, project_around, read_text
 from quickstarted.docs.sources import SourceIndex
 from quickstarted.errors import UsageError
+from quickstarted.events import DocsFailure
 
 MAX_REDIRECTS = 10
 
@@ -145,7 +146,7 @@ def _interpret(response: Response, address: Address) -> Found | str:
     if is_redirect(response):
         return join(address, response.location)
     if response.status >= 300:
-        kind = "not_found" if response.status in GONE else "forbidden"
+        kind: DocsFailure = "not_found" if response.status in GONE else "forbidden"
         raise ReadError(kind, f"HTTP {response.status}", response.status)
     try:
         page = convert_response(response, address.url, address.path)

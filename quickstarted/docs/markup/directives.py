@@ -14,7 +14,10 @@ from quickstarted.docs.markup.text import Info, is_file_name
 _OPTION = re.compile(r":([\w-]+):(?:\s+(.*))?$")
 _CODE = ("code", "code-block", "sourcecode", "code-cell", "parsed-literal", "prompt")
 _LANGUAGES = {"doctest": "pycon", "testcode": "python", "testoutput": "text", "ipython": "ipython"}
+_TAB_SETS = ("tabs", "tab-set", "tab-set-code")
 _TABS = ("tab", "tab-item", "group-tab")
+_INCLUDES = ("include", "literalinclude", "mdinclude")
+NOTES = ("note", "tip", "hint", "warning", "caution", "danger", "important", "attention", "seealso")
 _UNSEEN = (
     *("raw", "image", "meta", "index", "highlight", "contents", "testsetup", "testcleanup"),
     *("module", "currentmodule", "role", "default-role", "sectionauthor", "mermaid", "graphviz"),
@@ -35,20 +38,22 @@ def split_options(content: str) -> tuple[dict[str, str], str, int]:
     return options, "\n".join(lines[count:]), count
 
 
+def holds_markup(name: str) -> bool:
+    return name not in (*_CODE, *_LANGUAGES, *_INCLUDES, *_UNSEEN, "code-tab", "toctree")
+
+
 @contextmanager
 def apply(
     name: str, argument: str, options: dict[str, str], body: str, out: Outline, source: Source
-) -> Iterator[bool]:
-    """Write a directive. Yields whether its body is markup, for the caller to read meanwhile."""
+) -> Iterator[None]:
+    """Write a directive. If its body is markup, the caller reads that inside the context."""
     title = options.get("caption", "").strip("`*\"'")
     language, _, rest = argument.partition(" ")
+    if "new-set" in options:
+        out.end_tabs()
     if name in _TABS:
         out.open_tab(re.sub(r"[:{][\w-]+[:}]`[^`]*`", "", argument).strip() or argument)
-        yield True
-        out.close_tab()
-    elif name in ("tabs", "tab-set", "tab-set-code"):
-        out.end_tabs()
-        yield True
+    elif name in _TAB_SETS:
         out.end_tabs()
     elif name in (*_CODE, *_LANGUAGES, "code-tab"):
         tab = (rest or language) if name == "code-tab" else ""
@@ -60,25 +65,25 @@ def apply(
                 source.file,
                 source.offset + 1,
             )
-        yield False
-    elif name in ("include", "literalinclude", "mdinclude"):
+    elif name in _INCLUDES:
         is_code = name == "literalinclude" or "literal" in options or "code" in options
         title = title or (argument if "caption" in options else "")
         code = Info(options.get("language") or options.get("code", ""), title) if is_code else None
         if not argument.startswith("<"):  # docutils' own tables of entities
             source.include(argument, options, out, code)
-        yield False
     elif name == "toctree":
         for entry in filter(None, map(str.strip, body.split("\n"))):
             out.open_item("- ")
             out.prose(document_link(entry, out, source))
             out.close_item()
-        yield False
-    else:
-        if name not in (*_UNSEEN, *_UNTITLED):
-            plain = name in ("admonition", "dropdown", "topic", "rubric", "card", "grid-item-card")
-            out.label(argument if plain else f"{name.capitalize()}: {argument}".rstrip(": "))
-        yield name not in _UNSEEN
+    elif name not in (*_UNSEEN, *_UNTITLED):
+        plain = name in ("admonition", "dropdown", "topic", "rubric", "card", "grid-item-card")
+        out.label(argument if plain else f"{name.capitalize()}: {argument}".rstrip(": "))
+    yield
+    if name in _TABS:
+        out.close_tab()
+    elif name in _TAB_SETS:
+        out.end_tabs()
 
 
 def titled(text: str) -> tuple[str, str]:
@@ -96,10 +101,9 @@ def document_link(text: str, out: Outline, source: Source) -> str:
 
 
 def grouped(info: Info, label: str) -> Info:
-    """A code group's label names a tab, unless it names a file: each of those is needed."""
-    if is_file_name(label):
-        return info._replace(title=label)
-    return info._replace(title="", tab=info.tab or label.replace(" / ", "/"))
+    """In a code group, a block's label names its tab, and is a title only if it names a file."""
+    title = label if is_file_name(label) else ""
+    return info._replace(title=title, tab=info.tab or label.replace(" / ", "/"))
 
 
 def parse_include(line: str) -> tuple[str, dict[str, str], Info | None]:

@@ -22,7 +22,7 @@ _ANCHOR = re.compile(r"\{(?:/\*|:)? ?#([\w.:-]+) ?(?:\*/)?\}$")
 _WRAPPERS = re.compile(r"</?(?:div|details|br|p|center)\b[^<>]*>|\s+")
 _TABS = ("tab", "tabitem", "tabs.tab", "tabpanel", "codegroupitem", "code-group-item", "tab-pane")
 _CODE_GROUPS = ("code-group", "codegroup", "codetabs")
-_NOTES = ("note", "tip", "info", "warning", "caution", "danger", "important", "check", "hint")
+_NOTES = (*directives.NOTES, "info", "check")
 
 
 @dataclass
@@ -231,8 +231,8 @@ class _Reader:
             self.source.within(start).read(content, self.out, ".rst")
             return
         source = self.source.within(start + skipped)
-        with directives.apply(name, argument, options, body, self.out, source) as has_markup:
-            if has_markup:
+        with directives.apply(name, argument, options, body, self.out, source):
+            if directives.holds_markup(name):
                 self.nested(textwrap.dedent(body), start + skipped)
 
 

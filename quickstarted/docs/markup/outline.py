@@ -19,8 +19,10 @@ from quickstarted.events import Block
 
 CONTEXT_CHARS = 400
 MAX_NESTING = 40  # of lists and quotes, and of tabs
-_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "shell-session", "shellscript", "text")
-_CAPTION = re.compile(r"[\s#>*`-]*(?:\d+\. )?[*`]*(?:File(?:name)?: )?[*`]*([^\s*`:]+)[*`:]*")
+_SHELLS = ("sh", "bash", "zsh", "shell", "console", "shell-session", "shellscript", "powershell")
+_CAPTION = re.compile(
+    r"[\s#>*`-]*(?:\d+\. )?[*`]*(?:(?:File(?:name)?|Tab): (?:.* / )?)?[*`]*([^\s*`:]+)[*`:]*"
+)
 _LOCAL = "http://local.invalid/"  # lets urljoin resolve a project's paths
 
 
@@ -46,7 +48,7 @@ class Outline:
         self.markup = "markdown"
         self.blocks: list[Block] = []
         self.pieces: list[str] = []
-        self._links: set[str] = set()
+        self.links: set[str] = set()
         self._items: list[_Item] = []
         self._headings: list[tuple[int, str, str]] = []  # level, text, anchor
         self._slugs: Counter[str] = Counter()
@@ -69,7 +71,7 @@ class Outline:
         url = self.absolute(href)
         if not text.strip() or not url or url.lower().startswith(("javascript:", "data:")):
             return text
-        self._links.add(url)
+        self.links.add(url)
         return f"[{text.strip()}]({url})"
 
     def heading(self, level: int, text: str, anchor: str = "") -> None:
@@ -92,6 +94,10 @@ class Outline:
         """The title of a note, a step or a fold."""
         if text := squeeze(text).replace("**", ""):
             self.prose(f"**{text}**")
+
+    def aside(self, text: str) -> None:
+        """A remark of ours, which is no part of the prose around a block."""
+        self._at_margin(text)
 
     def table(self, rows: list[list[str]]) -> None:
         rows = [[squeeze(cell).replace("|", "\\|") for cell in row] for row in rows if any(row)]
@@ -176,19 +182,19 @@ class Outline:
             ),
             title=self.title,
             markup=self.markup,
-            links=frozenset(self._links),
+            links=frozenset(self.links),
             cuts=tuple(accumulate(len(piece) + 2 for piece in self.pieces)),
         )
 
     def _caption(self, language: str) -> str:
-        """A file name alone above a block names it, but not above commands that use the file."""
-        match = (
-            _CAPTION.fullmatch(self.pieces[-1])
-            if self.pieces and len(self.pieces[-1]) < 200
-            else None
-        )
+        """A file name alone above a block, or on its tab, names it, unless it holds commands."""
+        above = self.pieces[-1] if self.pieces else ""
+        match = _CAPTION.fullmatch(above) if len(above) < 200 else None
         name = match[1].replace("\\", "") if match else ""
-        return name if is_file_name(name) and language not in _SHELLS else ""
+        if not is_file_name(name) or (above[0] == "#" and language in ("", "text")):
+            return ""
+        is_script = name.endswith(".sh") or ".env" in name
+        return name if language not in _SHELLS or (is_script and above[0] != "#") else ""
 
     def _at_margin(self, piece: str) -> None:
         """The margin ends every open list, so what follows must not be indented into it."""
