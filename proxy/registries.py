@@ -51,6 +51,9 @@ ONLY_PATHS = {
 # POSTs that only ask: a clone or fetch, and npm's audit.
 READING_POSTS = r".*/git-upload-pack|/-/npm/v1/security/.+"
 
+# Requests that an install makes on the side, and whose failure it shrugs off.
+ASIDES = r"/-/npm/v1/security/"
+
 _DEB = r"/.*pool/.+\.deb"
 _NPM_TARBALL = r"/.+/-/.+\.tgz"
 

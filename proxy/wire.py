@@ -1,0 +1,29 @@
+"""What the host, the gateway and the relays agree on.
+
+The host writes one JSON object a line to stdin: `{"id", "do", "with"}`. Each is answered on stdout
+by `{"id", "result"}` or `{"id", "error"}`. A line without an id is news that nobody asked for.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from _thread import allocate_lock
+
+VOLUME = "/cache"
+PACKAGES = "/tmp"
+HOSTNAME = "sandbox"
+PROXY = ("127.77.0.1", 61977)
+
+_writing = allocate_lock()
+
+
+def socket_path(session: str, attempt: str) -> str:
+    return f"{VOLUME}/sessions/{session}/{attempt}.sock"
+
+
+def send(**message: object) -> None:
+    line = json.dumps(message).encode() + b"\n"
+    with _writing:
+        sys.stdout.buffer.write(line)
+        sys.stdout.buffer.flush()

@@ -1,0 +1,121 @@
+"""A network namespace with no route out, and the relay in it that leads to the gateway."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any, NamedTuple
+
+from quickstarted.proxy import wire
+from quickstarted.sandbox.engine import Engine
+from quickstarted.sandbox.gateway import Channel, Gateway, cache_mount
+from quickstarted.sandbox.link import Link
+
+PROXY = wire.PROXY
+HOSTNAME = wire.HOSTNAME
+SYSCTLS = {
+    "net.ipv4.tcp_max_tw_buckets": "0",  # no closed connection holds a port of the next attempt
+    "net.ipv4.ip_unprivileged_port_start": "0",
+}
+
+_BUNDLE_VARIABLES = (
+    "SSL_CERT_FILE",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "CARGO_HTTP_CAINFO",
+    "CONDA_SSL_VERIFY",
+    "AWS_CA_BUNDLE",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+)
+
+
+def environment(bundle_path: str, certificate_path: str) -> dict[str, str]:
+    """The variables that lead a sandbox's clients to the gateway and make them trust it.
+
+    Node's fetch finds it through DNS: the variable that makes it use a proxy prints a warning.
+    """
+    url = "http://{}:{}".format(*PROXY)
+    proxies = {
+        "http_proxy": url,
+        "https_proxy": url,
+        "no_proxy": f"localhost,.localhost,127.0.0.1,::1,0.0.0.0,{HOSTNAME}",
+    }
+    return {
+        **proxies,
+        **{name.upper(): value for name, value in proxies.items()},
+        **dict.fromkeys(_BUNDLE_VARIABLES, bundle_path),
+        "NODE_EXTRA_CA_CERTS": certificate_path,
+        "DENO_CERT": certificate_path,
+        # A refused search for the installer's own update would be blamed for a failed install.
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    }
+
+
+class HttpAnswer(NamedTuple):
+    status: int | None
+    body: bytes
+    error: str
+    location: str | None = None
+
+
+class Relay:
+    """Serves one attempt at a time, in its own namespace or in that of the container `join`."""
+
+    def __init__(
+        self, engine: Engine, image_id: str, gateway: Gateway, *, join: str | None = None
+    ) -> None:
+        network: dict[str, Any] = (
+            {"network_mode": f"container:{join}"}
+            if join
+            else {"network_mode": "none", "sysctls": SYSCTLS}
+        )
+        self.container = engine.create(
+            image_id,
+            "relay",
+            command=["python", "-S", "-E", "-m", "proxy.relay"],
+            hostname=None if join else HOSTNAME,
+            host={
+                "mounts": [cache_mount(read_only=True)],
+                "security_opt": ["no-new-privileges"],
+                "mem_limit": "512m",
+                "pids_limit": 4096,
+                **network,
+            },
+        )
+        self._gateway = gateway
+        self._owns_namespace = not join
+        self._channel: Channel | None = None
+        self._link = Link(self.container, self._on_need, self._on_end)
+
+    def start(self) -> None:
+        self.container.start()
+
+    def begin(self, channel: Channel) -> None:
+        """Drop all that is left of the last attempt, and serve this one."""
+        self._channel = channel
+        self._link.call("begin", path=channel.path, owns_namespace=self._owns_namespace)
+
+    def http_get(self, url: str, timeout: float) -> HttpAnswer:
+        """One GET from inside the namespace. A redirect is not followed."""
+        answer = self._link.call("http_get", timeout, url=url, timeout=timeout)
+        return HttpAnswer(**answer | {"body": base64.b64decode(answer["body"])})
+
+    @property
+    def alive(self) -> bool:
+        return not self._link.ended
+
+    def close(self) -> None:
+        """The process ends at once; closing the engine waits for its container to go."""
+        self._channel = None
+        self._link.close()
+
+    def _on_need(self, news: dict[str, Any]) -> None:
+        channel = self._channel
+        if channel and channel.path == news["need"]:
+            channel.connect(lambda: bool(self._link.call("proceed", path=channel.path)))
+
+    def _on_end(self, reason: str) -> None:
+        if self._channel:
+            self._channel.fail(reason)
