@@ -18,11 +18,11 @@ from typing import TYPE_CHECKING, Any
 from quickstarted import __version__
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.service import DocsService
+from quickstarted.errors import QuickstartedError
 from quickstarted.events import AgentFinal, AgentTurn, Mode, Note, Prompt, Stop
 from quickstarted.readers.calls import TOOLS, Answer, Call, Tool, answer
 from quickstarted.readers.client import POLL_SECONDS, Stopped, in_background, out_of_time
 from quickstarted.readers.loop import out_of_turns
-from quickstarted.readers.models import require_extra
 from quickstarted.readers.prompt import build_prompt
 from quickstarted.readers.reader import Reader, Tools
 from quickstarted.results import Run
@@ -57,7 +57,7 @@ class McpReader:
     def __init__(self, prompt: Prompt) -> None:
         self.prompt = prompt
         self.wanted = threading.Event()  # the client has called a tool, or has gone
-        self.gone = threading.Event()
+        self._gone = threading.Event()
         self._calls: queue.SimpleQueue[tuple[Call, Future[Answer]]] = queue.SimpleQueue()
         self._verdict: Future[str] = Future()
         self._why = ""
@@ -83,7 +83,7 @@ class McpReader:
     def _next(self, tools: Tools) -> tuple[Call, Future[Answer]] | None:
         """The next call to run, or None once the client has finished."""
         while tools.remaining() > 0:
-            if self.gone.is_set():
+            if self._gone.is_set():
                 tools.emit(Note(text=_LEFT))
                 return None
             with contextlib.suppress(queue.Empty):
@@ -94,12 +94,13 @@ class McpReader:
                     return call, reply
         raise out_of_time(tools)
 
-    def conclude(self, run: Run) -> None:
-        """The run's own reason may quote the check, so the client gets the class alone."""
-        self._verdict.set_result(f"The attempt is over.{self._why} Verdict: {run.classification}.")
+    def conclude(self, verdict: str) -> None:
+        """Give this answer to every call from now on, until the client leaves."""
+        self._verdict.set_result(f"The attempt is over.{self._why} {verdict}")
+        self._gone.wait()
 
     def disconnect(self, *_: object) -> None:
-        self.gone.set()
+        self._gone.set()
         self.wanted.set()
 
     async def call(self, call: Call) -> Answer:
@@ -154,7 +155,6 @@ async def _speak(reader: McpReader) -> None:
 
 def serve(judge: Callable[[Reader], Run], task: Task) -> Run:
     """Serve on stdin and stdout until the client leaves. Call it from the main thread."""
-    require_extra("mcp", "qs mcp")
     names = DocsService(DocsOptions()).session(task, lambda _: None)
     reader = McpReader(build_prompt(task, names.display))
     # A client closes stdin and then, if the check takes long, sends SIGTERM.
@@ -163,8 +163,11 @@ def serve(judge: Callable[[Reader], Run], task: Task) -> Run:
     protocol.add_done_callback(reader.disconnect)
     # Clients start their servers long before they use them, which must not cost max_seconds.
     reader.wanted.wait()
-    with contextlib.redirect_stdout(sys.stderr):
-        run = judge(reader)
-    reader.conclude(run)
-    reader.gone.wait()
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            run = judge(reader)
+    except QuickstartedError as error:
+        reader.conclude(f"It could not be run: {error}")
+        raise
+    reader.conclude(f"Verdict: {run.classification}.")  # the run's reason may quote the check
     return run

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from quickstarted.errors import HarnessError, UsageError
 from quickstarted.events import Tokens
@@ -17,7 +17,8 @@ from quickstarted.events import Tokens
 _LARGEST_BOOK = 5_000_000
 _SHAPE = 'Write {"MODEL": {"input": 3, "output": 15}}, in dollars per million tokens.'
 
-_Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False, strict=True)]
+# Read as text, "3.5" is a price and `true` is not.
+_Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(str)]
 
 
 class Price(BaseModel):

@@ -54,6 +54,11 @@ def test_a_book_saved_on_windows_reads_the_same(book, encoding):
     assert load_book(book) == clean
 
 
+def test_a_price_may_be_quoted_and_a_cache_price_null(book):
+    book.write_text('{"m": {"input": "0.5", "output": 2, "cache_read": null}}', encoding="utf-8")
+    assert load_book(book)["m"].of(Tokens(input=10**6, cache_read=10**6)) == 1
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

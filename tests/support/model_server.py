@@ -1,8 +1,8 @@
 """A scripted model on loopback, which speaks Messages, Chat Completions and Responses.
 
 A script is a list of turns. A request gets the turn that follows the replies in its own history,
-so any number of attempts can share one server. Like the hosted APIs, it refuses a history in which
-a tool call has no answer or is not JSON.
+so any number of attempts can share one server. Several scripts go in a dict, each under a text of
+its prompt. Like the hosted APIs, it refuses a history in which a call has no answer or is not JSON.
 
     with ModelServer([read("README.md"), bash("touch done"), Say("Done.")], delay=1) as server:
         run(["qs", "run", "--agent", "claude"], env=os.environ | server.env)
@@ -147,6 +147,9 @@ class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        self.send_error(404)
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         reply = self.server.respond(self.path, self.headers, request)
@@ -172,7 +175,10 @@ class ModelServer(ThreadingHTTPServer):
 
     def __init__(self, script, delay=0.0):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.script = [list(turn) if isinstance(turn, list) else [turn] for turn in script]
+        self.scripts = {
+            cue: [list(turn) if isinstance(turn, list) else [turn] for turn in turns]
+            for cue, turns in (script if isinstance(script, dict) else {"": script}).items()
+        }
         self.delay = delay
         self.requests = []
         self.closing = threading.Event()
@@ -195,9 +201,11 @@ class ModelServer(ThreadingHTTPServer):
 
     def respond(self, path, headers, request):
         turn = sum(item.get("role") == "assistant" for item in _history(request))
+        prompt = _history(request)[0]["content"]
+        script = next(turns for cue, turns in self.scripts.items() if cue in prompt)
         with self._lock:
             self.requests.append(request)
-            queue = self.script[min(turn, len(self.script) - 1)]
+            queue = script[min(turn, len(script) - 1)]
             reply = queue.pop(0) if len(queue) > 1 else queue[0]
         if headers["Authorization"] != f"Bearer {KEY}":
             return error(401, f"Bad key: {headers['Authorization']}", type="authentication_error")
