@@ -38,7 +38,7 @@ class Fix:
     def tally(self) -> str:
         parts = [f"{count(len(self.failed), 'attempt')} failed"] if self.failed else []
         parts += [f"{len(self.stumbled)} passed with friction"] if self.stumbled else []
-        return f"{', '.join(parts)} in {', '.join(self.tasks)}"
+        return f"{', '.join(self.tasks)}: {', '.join(parts)}"
 
 
 def _place(blame: Blame) -> Hashable:

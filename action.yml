@@ -1,0 +1,95 @@
+name: quickstarted
+description: Test whether a newcomer, human or AI, can get through your quickstart with the docs alone
+branding: {icon: book-open, color: green}
+
+inputs:
+  tasks:
+    description: Task files, folders or globs, split as a shell would but never expanded. Default is tasks/.
+  agent:
+    description: replay, claude, openai or gemini. A model's key goes in the step's env.
+    default: replay
+  model:
+    description: The model's id.
+  repeat:
+    description: Attempts of each task.
+  shard:
+    description: I/N, this job's part of the attempts.
+  args:
+    description: More flags, split like tasks. The action sets --out, --junit and --github-summary.
+  merge:
+    description: A folder of downloaded shards. They are merged and judged, and no task runs.
+  working-directory:
+    description: Where qs runs.
+    default: .
+  artifact:
+    description: The name under which the report and traces are uploaded. Empty uploads nothing.
+    default: quickstarted
+
+outputs:
+  results:
+    description: The folder with results.json, report.html, junit.xml and the traces.
+    value: ${{ steps.qs.outputs.results }}
+  exit-status:
+    description: 0 no gap, 1 a docs gap, 2 no evidence, 3 bad usage, 130 interrupted.
+    value: ${{ steps.qs.outputs.exit-status }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    # From the action's own checkout: the name `quickstarted` on PyPI is another project's.
+    # -I keeps Python from importing modules out of the repository under test.
+    - name: Install qs
+      shell: bash
+      env:
+        QS_PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$QS_PYTHON" -I -m venv "$RUNNER_TEMP/quickstarted-venv"
+        "$RUNNER_TEMP/quickstarted-venv/bin/python" -I -m pip install --quiet "${GITHUB_ACTION_PATH}[openai]"
+
+    # The results lie outside the checkout, so that a pull request cannot add to what is uploaded.
+    - id: qs
+      name: Run qs
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        QS_TASKS: ${{ inputs.tasks }}
+        QS_AGENT: ${{ inputs.agent }}
+        QS_MODEL: ${{ inputs.model }}
+        QS_REPEAT: ${{ inputs.repeat }}
+        QS_SHARD: ${{ inputs.shard }}
+        QS_ARGS: ${{ inputs.args }}
+        QS_MERGE: ${{ inputs.merge }}
+      run: |
+        out=$(mktemp -d "$RUNNER_TEMP/quickstarted.XXXXXX")
+        echo "results=$out" >> "$GITHUB_OUTPUT"
+        add_words() {
+          xargs -r printf '%s\0' <<< "$1" > "$RUNNER_TEMP/quickstarted-words"
+          mapfile -d '' -O "${#words[@]}" words < "$RUNNER_TEMP/quickstarted-words"
+        }
+        if [ -n "$QS_MERGE" ]; then
+          words=(merge --exit-status)
+        else
+          words=(run ${QS_AGENT:+"--agent=$QS_AGENT"} ${QS_MODEL:+"--model=$QS_MODEL"})
+          words+=(${QS_REPEAT:+"--repeat=$QS_REPEAT"} ${QS_SHARD:+"--shard=$QS_SHARD"})
+        fi
+        add_words "$QS_ARGS"
+        words+=("--out=$out" "--junit=$out/junit.xml" --github-summary --)
+        if [ -n "$QS_MERGE" ]; then words+=("$QS_MERGE"); else add_words "$QS_TASKS"; fi
+        status=0
+        "$RUNNER_TEMP/quickstarted-venv/bin/qs" "${words[@]}" || status=$?
+        echo "exit-status=$status" >> "$GITHUB_OUTPUT"
+        exit "$status"
+
+    - name: Upload the report
+      if: always() && inputs.artifact != '' && steps.qs.outputs.results != ''
+      uses: actions/upload-artifact@v5
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.qs.outputs.results }}
+        if-no-files-found: ignore

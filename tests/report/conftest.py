@@ -1,0 +1,31 @@
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from quickstarted.cli.main import main
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+    return folder
+
+
+@pytest.fixture
+def qs(capsys, monkeypatch):
+    """Run the program in this process."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["qs", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        assert "Traceback" not in err
+        return SimpleNamespace(status=ended.value.code, out=out, err=err)
+
+    return call

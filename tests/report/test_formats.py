@@ -1,0 +1,171 @@
+import re
+import unicodedata
+from pathlib import Path
+
+import junitparser
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from quickstarted.errors import UsageError
+from quickstarted.events import PlanEntry
+from quickstarted.report import github, text
+from quickstarted.report.junit import write_junit
+from quickstarted.report.markdown import run_markdown, suite_markdown
+from quickstarted.report.reading import load_results
+from quickstarted.report.wording import one_line
+from quickstarted.results import Blame, Package, Step
+from tests.report.hostile import TEXT, hostile_sweep
+from tests.report.samples import FRICTION, NO_PACKAGE, results, run, runs, sweep
+
+quick = settings(derandomize=True, deadline=None, database=None)
+MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def has_controls(shown):
+    return any(unicodedata.category(c) in ("Cc", "Cs") for c in shown if c not in "\n\t")
+
+
+def test_a_failure_is_described_with_all_that_it_takes_to_mend_it():
+    long = NO_PACKAGE.model_copy(update={"output": "early\n" + "noise\n" * 100 + "the error\n"})
+    fields = {"notes": ["A note."], "advice": "Mend it.", "sandbox": "ab12", "task_file": "a.yaml"}
+    shown = text.describe_run(run("g", failure=long, **fields))
+    assert shown.startswith("[FAIL] a (replay")
+    assert "early" not in shown
+    for part in [
+        "It ended as docs_gap.",
+        "step 2, exit status 1:\n    $ pip install acme-cli",
+        "| the error",
+        'https://docs.acme.test/start#install, under "Install", docs/start.md:12',
+        "note: A note.",
+        "next: Mend it.",
+        "qs shell ab12",
+        "qs check a.yaml --sandbox ab12",
+    ]:
+        assert part in shown
+
+
+def test_a_pass_takes_one_line_unless_it_had_friction():
+    assert "\n" not in text.describe_run(run("p"))
+    rough = text.describe_run(run("p", friction=[FRICTION]))
+    assert "passed with friction" in rough
+    assert "way round:\n    $ pip install acme" in rough
+
+
+@quick
+@given(st.text(st.characters() | st.sampled_from("\x1b[]\x07\r\n\ud800m;0")))
+def test_printable_text_has_no_control_characters(anything):
+    assert not has_controls(text.printable(anything))
+
+
+def test_colours_are_dropped_and_other_scripts_are_kept():
+    assert text.printable("\x1b[1;31m失敗\x1b[0m\r\né\t✓") == "失敗\né\t✓"
+
+
+def test_hostile_text_gives_no_order_to_a_terminal_or_a_runner(qs, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    one, two = hostile_sweep("one"), hostile_sweep("two")
+    suite = load_results(one)
+    for shown in [
+        text.printable(TEXT),
+        text.summary(suite),
+        *map(text.describe_run, suite.runs),
+        qs("show", one / "a/attempt-1", "--verbose").out,
+        qs("diff", one, two).out,
+    ]:
+        assert "<script>" in shown
+        assert not has_controls(shown)
+        assert not re.search(r"^\s*::|##\[", shown, re.MULTILINE)
+
+
+def test_report_md_has_the_plan_the_steps_the_downloads_and_the_refused_hosts():
+    entry = PlanEntry(url="u", block=0, heading="H", first_line="brew", action="skip", reason="mac")
+    attempt = run(
+        "g",
+        plan=[entry],
+        steps=[Step(command="ls", exit_code=0, provenance="adapted")],
+        downloads=[Package(ecosystem="npm", name="left", version="v2")],
+    )
+    report = (sweep("out", [attempt]) / "a/report.md").read_text(encoding="utf-8")
+    assert "| u | H | brew | skip | mac |" in report
+    assert "| 1 | ls | 0 | adapted |" in report
+    assert "| npm | left | v2 | registry |" in report
+    assert "| telemetry.test:443 | not_allowlisted | 2 |" in report
+
+
+def test_hostile_text_stays_text_in_markdown():
+    folder = hostile_sweep("out")
+    report = (folder / "a/attempt-1/report.md").read_text(encoding="utf-8")
+    for document in (report, suite_markdown(load_results(folder))):
+        tokens = MARKDOWN.parse(document)
+        assert not has_controls(document)
+        assert {child.type for token in tokens for child in token.children or ()} == {"text"}
+        assert "html_block" not in {token.type for token in tokens}
+        assert [token.tag for token in tokens].count("h1") == 2  # one heading: its start and end
+
+
+@quick
+@given(st.text("a1 \n\\`*_[]()<>|~&#;!-+=.:/", min_size=1).filter(str.strip))
+def test_any_reason_reads_the_same_in_markdown(reason):
+    tokens = MARKDOWN.parse(run_markdown(run("p", reason=reason)))
+    assert tokens[3].type == "paragraph_open"
+    assert [(child.type, child.content) for child in tokens[4].children] == [
+        ("text", one_line(reason))
+    ]
+
+
+def junit_of(suite):
+    write_junit(suite, Path("new/junit.xml"))
+    return junitparser.JUnitXml.fromfile("new/junit.xml")
+
+
+def test_junit_makes_a_gap_a_failure_no_evidence_an_error_and_a_skip_a_skip():
+    xml = junit_of(results(runs("pgbihr", "a") + runs("s", "b")))
+    kinds = [[type(r).__name__ for r in case.result] for suite in xml for case in suite]
+    assert kinds == [[], ["Failure"], *[["Error"]] * 4, ["Skipped"]]
+    assert (xml.tests, xml.failures, xml.errors, xml.skipped) == (7, 1, 4, 1)
+
+
+def test_junit_of_an_interrupted_run_is_not_all_green():
+    assert junit_of(load_results(sweep("out", runs("pp"), stop_after=1))).errors == 1
+
+
+def test_junit_is_valid_whatever_was_printed():
+    (suite,) = junit_of(load_results(hostile_sweep("out")))
+    assert "</pre></title></code><script>" in next(iter(suite)).result[0].text
+    assert junit_of(results([run("g", reason=TEXT, agent=TEXT)])).failures == 1
+
+
+def test_junit_is_not_written_through_a_planted_link(tmp_path):
+    Path("new").symlink_to(tmp_path)
+    with pytest.raises(UsageError, match="symbolic link"):
+        junit_of(results(runs("p")))
+
+
+def test_github_gets_a_summary_and_one_annotation_for_each_place(monkeypatch, capsys):
+    Path("summary.md").write_text("An earlier step's.", encoding="utf-8")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    github.publish(results(runs("ggp", "a") + runs("i", "b")))
+    gap, unjudged = capsys.readouterr().out.splitlines()
+    assert gap.startswith("::error file=docs/start.md,line=12,title=Docs gap%3A Install::")
+    assert unjudged == "::warning title=No evidence%3A b::It ended as infra_error."
+    summary = Path("summary.md").read_text(encoding="utf-8")
+    assert summary.startswith("An earlier step's.\n# quickstarted: 1 task with a docs gap")
+    assert "No acme-cli" in summary
+
+
+def test_a_guess_annotates_no_file():
+    guess = Blame(url="docs/start.md", file="docs/start.md", guess=True)
+    (command,) = github.workflow_commands(results(runs("g", blame=guess)))
+    assert command.startswith("::error title=")
+
+
+def test_hostile_text_stays_inside_its_annotation(capsys):
+    github.publish(load_results(hostile_sweep("out")))
+    error, warning = capsys.readouterr().out.splitlines()
+    _, head, message = error.split("::", 2)
+    assert [field.split("=")[0] for field in head.split(",")] == ["error file", "line", "title"]
+    assert "forged %250A" in message
+    assert warning.startswith("::warning title=Friction")
+    assert not has_controls(error + warning)

@@ -1,0 +1,125 @@
+"""The HTML report, in Chromium."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from quickstarted.events import Tokens
+from quickstarted.results import Blame
+from tests.report.hostile import hostile_sweep
+from tests.report.samples import FRICTION, run, runs, sweep
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "These tests need chromium on PATH."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Open a report, and hold it to loading nothing but itself."""
+    page, requests = browser.new_page(offline=True), []
+    page.on("request", lambda request: requests.append(request.url))
+
+    def go(path):
+        page.goto(Path(path).absolute().as_uri())
+        return page
+
+    yield go
+    page.close()
+    assert len(requests) == 1
+
+
+def test_it_opens_with_the_worst_block_beside_its_error_and_the_way_round(visit):
+    lesser = Blame(url="https://docs.acme.test/next", heading="Deploy", block="acme up")
+    rough = FRICTION.model_copy(update={"blame": Blame(url="faq.md", heading="Questions")})
+    attempts = runs("g", "b", blame=lesser) + runs("pp", "b", first=2, friction=[rough])
+    attempts += [*runs("gg"), run("p", attempt=3, friction=[FRICTION])]
+    page = visit(sweep("out", attempts) / "report.html")
+    assert page.locator("h2").first.inner_text() == "What to fix"
+    assert page.locator(".fix h3").all_inner_texts() == ["Install", "Deploy", "Questions"]
+    first = page.locator(".fix").first
+    assert first.locator(".hit > *").all_inner_texts() == ["12", "pip install acme-cli"]
+    assert first.locator("pre.way").inner_text().strip() == "pip install acme"
+    for part in ("docs/start.md:12", "Install the acme command:", "No acme-cli", "2 attempts"):
+        assert part in first.inner_text()
+    first.locator(".links a").first.click()
+    timeline = page.locator("#run-a-1 li:visible > b")
+    assert timeline.all_inner_texts() == ["page", "run", "refused", "run"]
+
+
+def test_the_chart_draws_the_rate_and_its_interval_to_scale(visit):
+    spent = {"tokens": Tokens(input=1000), "estimated_cost_usd": 0.5}
+    page = visit(sweep("out", runs("pppgi", **spent)) / "report.html")
+    track, bar, dot = (page.locator(name).bounding_box() for name in (".track", ".range", ".dot"))
+    ends = bar["x"], dot["x"] + dot["width"] / 2, bar["x"] + bar["width"]
+    shares = [(x - track["x"]) / track["width"] for x in ends]
+    assert shares == pytest.approx([0.30, 0.75, 0.954], abs=0.01)
+    assert "It ended as infra_error." in page.locator("#discarded").inner_text()
+    assert "$2.50" in page.locator("#cost tfoot").inner_text()
+
+
+def test_several_runs_draw_a_trend_in_the_order_of_time(qs, visit):
+    for name, day, letters in [("x", 3, "gg"), ("y", 1, "pp"), ("z", 2, "pg")]:
+        path = sweep(f"runs/{name}", runs(letters)) / "results.json"
+        data = json.loads(path.read_bytes()) | {"generated_at": f"2027-01-0{day}T00:00:00Z"}
+        path.write_text(json.dumps(data), encoding="utf-8")
+    assert qs("report", "runs", "--out", "trend.html").status == 0
+    page = visit("trend.html")
+    points = [point.bounding_box() for point in page.locator("#trend circle").all()]
+    for axis in "xy":
+        assert points[0][axis] < points[1][axis] < points[2][axis]
+    assert page.locator(".figure strong").inner_text() == "0/2 passed"
+
+
+def test_hostile_text_stays_text_and_fits_a_phone(qs, visit):
+    qs("report", hostile_sweep("one"), hostile_sweep("two"), "--out", "hostile.html")
+    page = visit("hostile.html")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.locator("script, img, a:not([href^='#'], [href^='https://'])").count() == 0
+    for section in ("fix", "rates", "trend", "discarded", "cost", "attempts"):
+        assert "<script>document.title='run'</script>" in page.locator(f"#{section}").inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_it_follows_the_readers_colour_scheme(visit):
+    page = visit(sweep("out", runs("p")) / "report.html")
+    reds = {}
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        colours = "[getComputedStyle(document.body)].flatMap(s => [s.color, s.backgroundColor])"
+        reds[scheme] = [int(rgb[4:].split(",")[0]) for rgb in page.evaluate(colours)]
+    assert reds["light"][0] < 60 < 200 < reds["light"][1]
+    assert reds["dark"][1] < 60 < 200 < reds["dark"][0]
+
+
+def test_a_run_without_evidence_does_not_say_that_all_is_well(visit):
+    page = visit(sweep("out", runs("i")) / "report.html")
+    assert "not put to the test" in page.locator("#fix").inner_text()
+
+
+def test_a_linked_trace_from_outside_the_run_is_not_shown(qs):
+    trace = sweep("out", runs("p")) / "a/trace.jsonl"
+    trace.symlink_to(trace.rename(Path("private.jsonl").absolute()))
+    assert qs("report", "out").status == 0
+    assert "telemetry.test" not in Path("out/report.html").read_text(encoding="utf-8")
+
+
+def test_the_page_never_replaces_the_results(qs):
+    assert qs("report", sweep("out", runs("p")), "--out", "out/results.json").status == 3
