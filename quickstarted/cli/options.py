@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from quickstarted.docs.options import DocsOptions
 
 TaskArgument = Annotated[
     str | None, typer.Argument(metavar="TASK", show_default=False, help="A task file.")
@@ -47,3 +50,23 @@ DocsFrom = Annotated[
         help="Answer pages under URL from a local build or a preview.",
     ),
 ]
+
+
+def docs_options(
+    cache_dir: Path | None,
+    refresh: bool,
+    offline: bool,
+    rate_limit: float | None,
+    ignore_robots: bool,
+    docs_from: list[str] | None,
+) -> DocsOptions:
+    from quickstarted.docs.options import DocsOptions
+
+    return DocsOptions(
+        cache_dir=cache_dir,
+        refresh=refresh,
+        offline=offline,
+        rate_limit=rate_limit,
+        ignore_robots=ignore_robots,
+        docs_from=tuple(docs_from or ()),
+    )

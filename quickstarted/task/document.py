@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from quickstarted.errors import UsageError
+from quickstarted.task.lines import escaped
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
@@ -26,9 +27,11 @@ class Place:
     line: int = 1
 
     def __str__(self) -> str:
-        here = Path.cwd()
-        shown = self.file.relative_to(here) if self.file.is_relative_to(here) else self.file
-        return f"{shown}:{self.line}"
+        return f"{shown(self.file)}:{self.line}"
+
+
+def shown(file: Path) -> str:
+    return str(file).removeprefix(f"{Path.cwd()}/")
 
 
 @dataclass(frozen=True, order=True)
@@ -46,11 +49,6 @@ class TaskError(UsageError):
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = sorted(set(problems))
         super().__init__("\n".join(map(str, self.problems)))
-
-
-def escaped(text: str) -> str:
-    """One line in which control codes and invisible characters show as escapes."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 class Text(str):
@@ -98,6 +96,10 @@ def read_document(path: Path) -> tuple[Keys, list[Problem]]:
         data = read_bytes(path)
     except ValueError as error:
         raise TaskError([Problem(Place(path), f"the file {error}.")]) from None
+    return parse_document(path, data)
+
+
+def parse_document(path: Path, data: bytes) -> tuple[Keys, list[Problem]]:
     builder = _Builder(path, data)
     try:
         return builder.document(), builder.problems

@@ -10,7 +10,15 @@ from pathlib import Path
 
 from quickstarted.errors import UsageError
 from quickstarted.task.config import Config, refuse_link_out, with_defaults
-from quickstarted.task.document import Keys, Problem, TaskError, escaped, read_document
+from quickstarted.task.document import (
+    Keys,
+    Problem,
+    TaskError,
+    parse_document,
+    read_document,
+    shown,
+)
+from quickstarted.task.lines import escaped
 from quickstarted.task.model import Task
 from quickstarted.task.problems import Where, dotted, locate, validated
 from quickstarted.task.project import CONFIG_NAME, project_root, real
@@ -18,6 +26,7 @@ from quickstarted.task.project import CONFIG_NAME, project_root, real
 __all__ = [
     "Loaded",
     "TaskError",
+    "check_draft",
     "example_files",
     "load_each",
     "load_one",
@@ -79,8 +88,18 @@ def load_each(
         if first == file:
             yield loaded
         else:
-            message = f"{first} has this name too, and their results would collide. Rename one."
+            message = (
+                f"{shown(first)} has this name too, and their results would collide. Rename one."
+            )
             yield TaskError([loaded.problem(["name"], message)])
+
+
+def check_draft(text: str, path: Path, config: Config) -> None:
+    """Raise what loading would raise if `text` were saved at `path`."""
+    root = project_root(path, config.file)
+    refuse_link_out(path, root)
+    data, problems = parse_document(real(path), text.encode())
+    validated(Task, data, root, problems)
 
 
 def example_files() -> dict[str, Path]:
@@ -96,7 +115,8 @@ def _example(name: str) -> Path:
 
 def _find(arguments: list[str]) -> Iterator[Path]:
     for argument in arguments or ["tasks" if Path("tasks").is_dir() else "."]:
-        if os.path.lexists(argument) and not Path(argument).is_dir():
+        named = argument.endswith(_ENDINGS) and not glob.has_magic(argument)
+        if (named or os.path.lexists(argument)) and not os.path.isdir(argument):  # noqa: PTH112
             yield Path(argument)
             continue
         # Path.glob takes no absolute pattern.
