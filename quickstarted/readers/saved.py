@@ -23,6 +23,7 @@ from quickstarted.task.model import Task
 # A step ends at its first failing line anyway, and these options would outlive the command.
 _STRICT_MODE = re.compile(r"\Aset( +-[euxo]+| +pipefail)+ *(;|&&|\Z) *")
 _EXEC = re.compile(r"(\A|&& |; )exec +(?=[a-zA-Z./$\"])")
+_EXIT = re.compile(r"((?:^|[;&|{()]|\b(?:then|else|do))\s*)exit\b")
 _KILL_BY_NUMBER = re.compile(r"\Akill((?: +-\w+)?) +\d+\b")
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 2, 10
 
@@ -50,7 +51,8 @@ def _cut_before_last_program(text: str) -> tuple[str, str]:
     """Part what prepares from what keeps running, so that a `cd` stays in this shell."""
     for cut in reversed(list(re.finditer(r"&&|;|\n", text))):
         head, tail = text[: cut.start()].strip(), text[cut.end() :].strip()
-        if is_complete(head) and is_complete(tail) and not effects.only_looks(tail):
+        in_comment = cut[0] != "\n" and " #" in head.rpartition("\n")[2]
+        if is_complete(head) and is_complete(tail) and not (in_comment or effects.only_looks(tail)):
             return head, tail
     return "", text
 
@@ -64,8 +66,8 @@ def _return_for_exit(lines: list[str], result: ToolResult) -> str | None:
         if words[0] == "exit" and not (result.ok and re.fullmatch(r"[1-9]\d*", words[-1]))
     }
     for index in exits:
-        rows[index] = re.sub(r"\bexit\b", "return", rows[index])
-    return "\n".join(["step() {", *rows, "}", "step || true"]) if exits else None
+        rows[index] = _EXIT.sub(r"\1return", rows[index])
+    return "\n".join(["may_exit() {", *rows, "}", "may_exit || true"]) if exits else None
 
 
 def _lines_that_ran(command: str, result: ToolResult) -> list[tuple[str, bool]]:
