@@ -13,6 +13,7 @@ from quickstarted.errors import UsageError
 RESULTS, REPORT_HTML = "results.json", "report.html"
 TRACE, REPORT_MD = "trace.jsonl", "report.md"
 ATTEMPT_FILES = (TRACE, REPORT_MD)
+WORKSPACE = "workspace"  # the copy of a kept sandbox's
 _TASK_NAME = re.compile(r"[\w.-]+")
 
 

@@ -31,9 +31,9 @@ def _annotation(fix: Fix) -> str:
         fix.reason,
         fix.tally,
         wording.blamed_place(fix.blame) if fix.blame else "",
-        wording.tail(fix.command, 5, 500),
-        wording.tail(fix.output, 10, 1000),
-        wording.tail(way_round, 10, 1000),
+        wording.excerpt(fix.command, 5, 500),
+        wording.excerpt(fix.output, 10, 1000),
+        wording.excerpt(way_round, 10, 1000),
     ]
     sure = fix.blame if fix.blame and fix.blame.file and not fix.blame.guess else None
     return _command(

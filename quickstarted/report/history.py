@@ -46,13 +46,17 @@ def _own_files(directory: Path, results: Results) -> list[Path]:
     attempts = {(run.task, run.attempt) for run in results.runs}.union(unfinished(results))
     folders = {files.attempt_path(*attempt, results.repeat) for attempt in attempts}
     own = [folder / name for folder in sorted(folders) for name in files.ATTEMPT_FILES]
+    kept = (run for run in results.runs if run.sandbox)
+    copies = {files.attempt_path(r.task, r.attempt, results.repeat) / files.WORKSPACE for r in kept}
     # The PyPI package of this name writes suite.md, and records no sweep.
     own.append(Path(files.REPORT_HTML if results.sweep else "suite.md"))
     # results.json goes last: if the move is cut off, the next run knows what is left to move.
     own.append(Path(files.RESULTS))
-    for path in own:
+    for path in [*copies, *own]:
         files.refuse_links(directory / path, directory)
-    return [path for path in own if (directory / path).is_file()]
+    return [path for path in copies if (directory / path).is_dir()] + [
+        path for path in own if (directory / path).is_file()
+    ]
 
 
 def make_room(directory: Path, needed: list[Path]) -> Path | None:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from markupsafe import Markup, escape
 
 from quickstarted.report import wording
 from quickstarted.report.fixes import rank_fixes
@@ -18,6 +21,7 @@ from quickstarted.verdict import summary
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from markdown_it import MarkdownIt
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _AROUND = 8  # lines of a long block shown on each side of the one that failed
@@ -45,6 +49,25 @@ def _block_lines(blame: Blame) -> list[tuple[int, str, bool]]:
     return [
         (n + offset, text, n == blame.block_line) for n, text in lines if abs(n - at) <= _AROUND
     ]
+
+
+def _with_code(text: str) -> Markup:
+    """A sentence, with what stands between backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(wording.plain(text)))))
+
+
+@functools.cache
+def _markdown() -> MarkdownIt:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False})
+
+
+def _prose(markdown: str) -> Markup:
+    """A page's words, without the addresses of its links and the marks of its emphasis."""
+    (line,) = _markdown().parseInline(" ".join(markdown.split()))
+    parts = line.children or ()
+    return _with_code("".join(f"`{p.content}`" if p.tag == "code" else p.content for p in parts))
 
 
 def _discarded(results: Results) -> list[list[Run]]:
@@ -77,6 +100,8 @@ def _environment() -> Environment:
     )
     environment.globals |= {
         "say": wording,
+        "with_code": _with_code,
+        "prose": _prose,
         "run_tone": _run_tone,
         "task_tone": _task_tone,
         "block_lines": _block_lines,

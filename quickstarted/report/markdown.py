@@ -10,7 +10,7 @@ from quickstarted.events import EgressBlocked, Event
 from quickstarted.report import wording
 from quickstarted.report.fixes import Fix, rank_fixes
 from quickstarted.report.text import sandbox_commands
-from quickstarted.report.wording import one_line, plain, tail
+from quickstarted.report.wording import excerpt, one_line, plain
 from quickstarted.results import Results, Run
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -50,11 +50,11 @@ def _document(parts: Iterable[str]) -> str:
 
 
 def _evidence(command: str, output: str, way_round: Sequence[str] = ()) -> Iterator[str]:
-    yield _fenced(tail(command, 40))
-    if shown := tail(output, 40, 4000):
+    yield _fenced(excerpt(command, 40))
+    if shown := excerpt(output, 40, 4000):
         yield f"It printed:\n\n{_fenced(shown)}"
     if way_round:
-        yield "The way round:\n\n" + _fenced(tail("\n".join(way_round)))
+        yield "The way round:\n\n" + _fenced(excerpt("\n".join(way_round)))
 
 
 def _findings(run: Run) -> Iterator[str]:
@@ -119,7 +119,7 @@ def _fix(number: int, fix: Fix) -> Iterator[str]:
     yield f"### {number}. {_text(fix.title, 200)}"
     place = wording.blamed_place(fix.blame) if fix.blame else ""
     yield _bullets(filter(None, [fix.tally, place, fix.reason]))
-    yield from _evidence(fix.command, tail(fix.output), fix.way_round)
+    yield from _evidence(fix.command, excerpt(fix.output), fix.way_round)
 
 
 def suite_markdown(results: Results) -> str:

@@ -8,11 +8,13 @@ import shlex
 from collections.abc import Iterator
 
 from quickstarted.report import wording
-from quickstarted.report.wording import one_line, plain, tail
+from quickstarted.report.fixes import rank_fixes
+from quickstarted.report.wording import excerpt, one_line, plain
 from quickstarted.results import Classification, Results, Run
 
 # GitHub's runner obeys a log line that starts with `::` or has `##[` in it.
 _WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
+_MOST_FIXES = 3
 _LABELS = {
     Classification.PASSED: "PASS",
     Classification.DOCS_GAP: "FAIL",
@@ -36,11 +38,11 @@ def sandbox_commands(run: Run) -> list[str]:
         return []
     sandbox = shlex.quote(run.sandbox)
     task = shlex.quote(run.task_file or "TASK")
-    return [f"qs shell {sandbox}", f"qs check {task} --sandbox {sandbox}", "qs clean"]
+    return [f"qs shell {sandbox}", f"qs check {task} --sandbox {sandbox}", f"qs clean {sandbox}"]
 
 
 def _evidence(command: str, output: str) -> list[str]:
-    return quoted(tail(command), "$") + quoted(tail(output))
+    return quoted(excerpt(command), "$") + quoted(excerpt(output))
 
 
 def details(run: Run) -> Iterator[str]:
@@ -57,7 +59,7 @@ def details(run: Run) -> Iterator[str]:
         yield from _evidence(friction.command, friction.output)
         if friction.way_round:
             yield "  way round:"
-            yield from quoted(tail("\n".join(friction.way_round)), "$")
+            yield from quoted(excerpt("\n".join(friction.way_round)), "$")
     for note in run.notes:
         yield f"  note: {one_line(note)}"
     if run.advice:
@@ -90,6 +92,12 @@ def summary(results: Results) -> str:
             rate += f", {wording.percent(task.pass_rate or 0)} (95% interval {interval})"
         lines.append(f"  {name:{width}}  {rate}")
         lines += [f"      {one_line(note)}" for note in wording.caveats(task)]
+    if results.totals.runs > 1:
+        lines += [
+            f"  Fix: {one_line(wording.blamed_place(fix.blame))} ({one_line(fix.tally, 200)})"
+            for fix in rank_fixes(results)[:_MOST_FIXES]
+            if fix.blame
+        ]
     took = f"{wording.count(results.totals.runs, 'attempt')} in "
     took += wording.seconds(results.duration_seconds)
     spent = one_line(wording.spending(results))

@@ -127,7 +127,7 @@ def _lines(moment: Moment, verbose: bool) -> list[str]:
     lines = [f"{moment.at:6.1f}s  {moment.kind:8} {'  '.join(filter(None, shown))}"]
     lines += quoted("\n".join(rest), ">", 18)
     if verbose or moment.tone == "bad":
-        output = moment.output.rstrip() if verbose else wording.tail(moment.output, 30, 4000)
+        output = moment.output.rstrip() if verbose else wording.excerpt(moment.output, 30, 4000)
         lines += quoted(output, "|", 18)
     return lines
 

@@ -42,11 +42,14 @@ def one_line(text: str, width: int = 1000) -> str:
     return line if len(line) <= width else line[: width - 3] + "..."
 
 
-def tail(text: str, lines: int = 15, chars: int = 2000) -> str:
-    """The end of some output, where the error usually stands."""
+def excerpt(text: str, lines: int = 15, chars: int = 2000) -> str:
+    """Mostly the end, where an error stands; but one that brings a usage text comes first."""
     whole = plain(text).rstrip().lstrip("\n")
-    end = "\n".join(whole[-chars:].split("\n")[-lines:])
-    return end if end == whole else f"[...]\n{end}"
+    if len(whole) <= chars and whole.count("\n") <= lines:
+        return whole
+    start = "\n".join(whole[: chars // 5].split("\n")[: lines // 5]).rstrip()
+    end = "\n".join(whole[-chars * 4 // 5 :].split("\n")[-lines * 4 // 5 :])
+    return f"{start}\n[...]\n{end}"
 
 
 def head(text: str, chars: int = 600) -> str:

@@ -23,7 +23,7 @@ INSTALL = Blame(
     block_line=2,
     file="docs/start.md",
     line=12,
-    before="Install the `acme` command:",
+    before="Install **the** [`acme`](https://acme.test) command:",
     after="It prints its version.",
 )
 NO_PACKAGE = Failure(

@@ -20,6 +20,7 @@ from tests.report.hostile import TEXT, hostile_sweep
 from tests.report.samples import FRICTION, NO_PACKAGE, results, run, runs, sweep
 
 quick = settings(derandomize=True, deadline=None, database=None)
+NOISE = "noise\n" * 50
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
@@ -28,14 +29,15 @@ def has_controls(shown):
 
 
 def test_a_failure_is_described_with_all_that_it_takes_to_mend_it():
-    long = NO_PACKAGE.model_copy(update={"output": "early\n" + "noise\n" * 100 + "the error\n"})
+    long = NO_PACKAGE.model_copy(update={"output": f"bad flag\n{NOISE}middle\n{NOISE}the error"})
     fields = {"notes": ["A note."], "advice": "Mend it.", "sandbox": "ab12", "task_file": "a.yaml"}
     shown = text.describe_run(run("g", failure=long, **fields))
     assert shown.startswith("[FAIL] a (replay")
-    assert "early" not in shown
+    assert "middle" not in shown
     for part in [
         "It ended as docs_gap.",
         "step 2, exit status 1:\n    $ pip install acme-cli",
+        "| bad flag",
         "| the error",
         'https://docs.acme.test/start#install, under "Install", docs/start.md:12',
         "note: A note.",
@@ -44,6 +46,10 @@ def test_a_failure_is_described_with_all_that_it_takes_to_mend_it():
         "qs check a.yaml --sandbox ab12",
     ]:
         assert part in shown
+
+
+def test_the_summary_of_several_attempts_says_what_to_fix():
+    assert "docs/start.md:12 (a: 2 attempts failed)" in text.summary(results(runs("gpg")))
 
 
 def test_a_pass_takes_one_line_unless_it_had_friction():

@@ -94,6 +94,16 @@ def test_an_earlier_run_moves_away_whole_and_other_files_stay():
     assert not (OUT / "old/attempt-2").exists()
 
 
+def test_a_kept_workspace_moves_with_its_run_and_a_folder_of_the_users_stays():
+    sweep(OUT, runs("p", "a", sandbox="ab12") + runs("p", "b"))
+    plant(OUT / "a/workspace/app.py")
+    plant(OUT / "b/workspace/app.py")
+    sweep(OUT, runs("p"))
+    (moved,) = RUNS.iterdir()
+    assert [name for name in tree(moved) if "app" in name] == ["a/workspace/app.py"]
+    assert [name for name in tree(OUT) if "app" in name] == ["b/workspace/app.py"]
+
+
 def test_an_earlier_run_moves_across_file_systems():
     with tempfile.TemporaryDirectory(dir="/dev/shm") as far:
         assert Path(far).stat().st_dev != Path().stat().st_dev
