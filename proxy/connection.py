@@ -8,6 +8,7 @@ connection, where the master would let the traffic pass.
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import logging
 import re
 import time
@@ -20,6 +21,7 @@ from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import events, layer, layers, mode_specs, server
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers.http import HTTPMode
+from OpenSSL import SSL  # type: ignore[import-not-found,unused-ignore]
 
 from .attempt import Attempt
 from .exchange import Exchange
@@ -119,13 +121,31 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
         self._host, self._port = tunnel or ("", 0)
         self._exchanges: dict[str, Exchange] = {}
         self._files: dict[int, FileServer] = {}
-        self._offered = self._buffered = 0
+        self._offered = self._buffered = self._draining = 0
+        self._drained = time.monotonic()
+        self._tls: Any = None
         self._aborted = False
 
     @property
-    def is_behind(self) -> bool:
-        """Whether the client has yet to read what it was sent."""
-        return self._writer.transport.get_write_buffer_size() > 0
+    def seconds_hungry(self) -> float:
+        """For how long the client has been ready for more. Until then no server is read."""
+        return 0 if self._draining else time.monotonic() - self._drained
+
+    async def drain_writers(self) -> None:
+        self._draining += 1
+        try:
+            await super().drain_writers()
+        finally:
+            self._draining -= 1
+            self._drained = time.monotonic()
+
+    def close_connection(self, closing: Any, half_close: bool = False) -> None:
+        """The core just hangs up, which a TLS client takes for an answer cut short."""
+        if closing is self.client and self._tls and not self._writer.is_closing():
+            with contextlib.suppress(SSL.Error):
+                self._tls.shutdown()
+                self._writer.write(self._tls.bio_read(BUFFER))
+        super().close_connection(closing, half_close)
 
     def offer(self, file: BinaryIO, size: int) -> tuple[str, int]:
         """Return the address of a server that answers with this file."""
@@ -228,14 +248,15 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
             self._attempt.refuse(self._host, self._port, "host_mismatch")
             self.abort()
         else:
-            tls.ssl_conn = self._attempt.certificates.for_client(self._host)
+            self._tls = tls.ssl_conn = self._attempt.certificates.for_client(self._host)
 
     def on_tls_start_server(self, tls: Any) -> None:
         protocol = self.client.alpn or b"http/1.1"
         tls.ssl_conn = self._attempt.certificates.for_server(tls.conn.address[0], protocol)
 
     def on_tls_failed_client(self, tls: Any) -> None:
-        if re.search(r"unknown ca|certificate", tls.conn.error) and "discon" not in tls.conn.error:
+        # Only an alert counts: installers also drop handshakes that they no longer need.
+        if re.search(r"alert (unknown ca|.*certificate)", tls.conn.error):
             detail = "the client does not trust the gateway's certificate"
             self._attempt.fail(self._host, self._port, "", "client_certificate", detail)
 

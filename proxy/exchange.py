@@ -28,7 +28,7 @@ class Client(Protocol):
     """The connection that a request came in on."""
 
     @property
-    def is_behind(self) -> bool: ...
+    def seconds_hungry(self) -> float: ...
     def offer(self, file: BinaryIO, size: int) -> tuple[str, int]: ...
     def abort(self) -> None: ...
 
@@ -109,6 +109,8 @@ class Exchange:
         accept, agent = request.headers.get("accept", ""), request.headers.get("user-agent", "")
         answer = self._attempt.packages.answer(origin, self._path, accept, agent)
         if isinstance(answer, Document):
+            if answer.status == 404:
+                self._attempt.log.note(f"{self._path} was withheld: `packages` replaces that name.")
             headers = {"Content-Type": answer.content_type, "Cache-Control": "no-store"}
             self._respond(http.Response.make(answer.status, answer.body.encode(), headers))
         elif answer and request.method == "HEAD":
@@ -270,8 +272,8 @@ class Exchange:
             self._logged = False  # a late answer makes it good
 
     def _report_silence(self, seconds: float) -> bool:
-        silence = time.monotonic() - self._heard
-        waits = self in self._attempt.exchanges and not self._client.is_behind
+        silence = min(time.monotonic() - self._heard, self._client.seconds_hungry)
+        waits = self in self._attempt.exchanges
         # An event stream may rest for as long as it likes; a file may not.
         response = self._flow.response
         rests = response and "event-stream" in response.headers.get("content-type", "")

@@ -26,7 +26,7 @@ from .upstream import BUFFER, Upstream
 from .vault import Secret, Vault
 
 _SESSIONS = Path(wire.VOLUME, "sessions")
-_MAX_CONNECTIONS = 256  # of one attempt; more wait their turn
+_MAX_CONNECTIONS = 512  # of one attempt
 
 
 def _claim(folder: Path) -> None:
@@ -49,15 +49,21 @@ class Door:
 
     def __init__(self, attempt: Attempt) -> None:
         self.attempt = attempt
-        self._turns = asyncio.Semaphore(_MAX_CONNECTIONS)
+        self._open = 0
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with (
-            contextlib.closing(writer),
-            contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError),
-        ):
-            async with self._turns:
-                await admit(self.attempt, (reader, writer))
+        self._open += 1
+        try:
+            if self._open > _MAX_CONNECTIONS:
+                self.attempt.log.fault(
+                    f"The sandbox opened more than the gateway's {_MAX_CONNECTIONS} connections."
+                )
+            else:
+                with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError):
+                    await admit(self.attempt, (reader, writer))
+        finally:
+            self._open -= 1
+            writer.close()
 
 
 class Gateway:
@@ -132,4 +138,5 @@ async def _serve(gateway: Gateway) -> None:
 
 if __name__ == "__main__":
     gc.freeze()
+    wire.raise_file_limit()
     asyncio.run(_serve(Gateway(sys.argv[1])))

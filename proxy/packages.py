@@ -142,8 +142,9 @@ class Packages:
             if plain == _file_path(archive) + ".metadata":
                 return Document(archive.metadata, "text/plain")
         if (file := identify(path)) and self._named(file.ecosystem, file.name):
-            same = self._named("npm", file.name, file.version) if file.ecosystem == "npm" else []
-            return same[0] if same else _WITHHELD
+            if file.ecosystem == "npm":
+                return next(iter(self._named(*file)), _WITHHELD)
+            return _WITHHELD if urlsplit(origin).hostname == registries.PYPI_FILES else None
         return self._python(origin, plain, accept) or self._npm(origin, plain, accept, agent)
 
     def _python(self, origin: str, path: str, accept: str) -> Document | None:

@@ -24,7 +24,7 @@ _SSH = 22
 _PATIENCE = 0.4
 _RESOLVER_FILE = {"/etc/resolv.conf": f"nameserver {_NAMESERVER}\noptions timeout:30 attempts:2\n"}
 _HOST_FILES = {
-    "/etc/hosts": f"127.0.0.1 localhost\n::1 localhost ip6-localhost\n127.0.0.1 {wire.HOSTNAME}\n",
+    "/etc/hosts": f"127.0.0.1 localhost\n127.0.0.1 {wire.HOSTNAME}\n::1 ip6-localhost\n",
     "/etc/hostname": f"{wire.HOSTNAME}\n",
 }
 
@@ -231,6 +231,7 @@ class Relay:
 
 
 def main() -> None:
+    wire.raise_file_limit()
     relay = Relay()
 
     def answer(line: bytes) -> None:

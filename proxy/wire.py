@@ -22,6 +22,14 @@ def socket_path(session: str, attempt: str) -> str:
     return f"{VOLUME}/sessions/{session}/{attempt}.sock"
 
 
+def raise_file_limit() -> None:
+    """Newer engines start a process with 1024, and each connection takes two."""
+    import resource  # not on every host that imports this module
+
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
 def send(**message: object) -> None:
     line = json.dumps(message).encode() + b"\n"
     with _writing:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+import sys
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from quickstarted.proxy import wire
@@ -12,10 +14,6 @@ from quickstarted.sandbox.link import Link
 
 PROXY = wire.PROXY
 HOSTNAME = wire.HOSTNAME
-SYSCTLS = {
-    "net.ipv4.tcp_max_tw_buckets": "0",  # no closed connection holds a port of the next attempt
-    "net.ipv4.ip_unprivileged_port_start": "0",
-}
 
 _BUNDLE_VARIABLES = (
     "SSL_CERT_FILE",
@@ -53,6 +51,17 @@ def environment(bundle_path: str, certificate_path: str) -> dict[str, str]:
     }
 
 
+def sysctls() -> dict[str, str]:
+    """Settings for the container that owns a sandbox's network namespace."""
+    settings = {
+        "net.ipv4.tcp_max_tw_buckets": "0",  # no closed connection holds the next attempt's port
+        "net.ipv4.ip_unprivileged_port_start": "0",
+    }
+    if sys.platform != "linux" or Path("/proc/sys/net/ipv6").exists():
+        settings["net.ipv6.conf.lo.disable_ipv6"] = "0"  # Docker before 26 takes ::1 away
+    return settings
+
+
 class HttpAnswer(NamedTuple):
     status: int | None
     body: bytes
@@ -69,7 +78,7 @@ class Relay:
         network: dict[str, Any] = (
             {"network_mode": f"container:{join}"}
             if join
-            else {"network_mode": "none", "sysctls": SYSCTLS}
+            else {"network_mode": "none", "sysctls": sysctls()}
         )
         self.container = engine.create(
             image_id,

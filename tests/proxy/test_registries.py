@@ -1,47 +1,7 @@
 """Real installers, unchanged, against the real registries."""
 
-import io
-import json
-import tarfile
-import zipfile
-
 from quickstarted.events import Download, EgressAllowed
-
-
-def wheel(folder, name, version, requires=()):
-    stem = f"{name}-{version}"
-    needs = "".join(f"Requires-Dist: {need}\n" for need in requires)
-    path = folder / f"{stem}-py3-none-any.whl"
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr(f"{name.lower()}.py", "print('from the branch')")
-        archive.writestr(
-            f"{stem}.dist-info/METADATA",
-            f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-            f"Requires-Python: >=3.9\n{needs}",
-        )
-        archive.writestr(
-            f"{stem}.dist-info/WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        )
-        archive.writestr(f"{stem}.dist-info/RECORD", "")
-    return path
-
-
-def tarball(path, files):
-    with tarfile.open(path, "w:gz") as tar:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text.encode())
-            tar.addfile(member, io.BytesIO(text.encode()))
-    return path
-
-
-def npm_package(folder, name, version, **manifest):
-    files = {
-        "package/package.json": json.dumps({"name": name, "version": version, **manifest}),
-        "package/index.js": "console.log('from the branch')",
-    }
-    return tarball(folder / f"{name.replace('/', '-')}-{version}.tgz", files)
+from tests.proxy.archives import npm_package, wheel
 
 
 def downloads(bench):
@@ -79,7 +39,7 @@ def test_npm_gets_given_tarballs_and_their_dependencies_from_the_registry(online
     ]
     output = online.begin(packages=given).output(
         "npm install is-odd @quickstarted-test/kit\n"
-        """node -e 'for (const n of ["is-odd", "@quickstarted-test/kit", "is-number"]) require(n)'"""
+        "node -r is-odd -r @quickstarted-test/kit -r is-number -e 0"
     )
     assert output.count("from the branch") == 2
     assert "Warning" not in output
