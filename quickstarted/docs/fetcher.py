@@ -89,7 +89,7 @@ class Fetcher:
         response = self._download(address)
         if response.status < 400 or response.status in GONE:
             self._cache.put(address.url, response)
-        return replace(response, previous=stored)
+        return replace(response, previous=stored if stored and stored.status < 300 else None)
 
     def _rules(self, address: Address, allows: Allows) -> Protego:
         """A robots.txt that cannot be had forbids nothing."""

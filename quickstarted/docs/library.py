@@ -98,7 +98,7 @@ class Library:
 
     def located(self, page: Page, source: Path, project: Project) -> Page:
         """With files and lines from the sources, unless the page is itself a source."""
-        if all((block.file or "").endswith(SOURCE_SUFFIXES) for block in page.blocks):
+        if not page.blocks or any((b.file or "").endswith(SOURCE_SUFFIXES) for b in page.blocks):
             return page
 
         def work() -> Page:
@@ -124,13 +124,10 @@ class Library:
     def _from_folder(
         self, folder: Folder, address: Address, project: Project | None
     ) -> Found | str:
-        path = folder.file(address)
+        private = project.private if project else frozenset()
+        path = folder.file(address, private)
         if project is None or not project.holds(path):
-            around = project_around(folder.path / "index")
-            project = replace(around, private=project.private) if project else around
-        project.included(path) if path.suffix.lower() in (".yaml", ".yml") else project.confine(
-            path
-        )
+            project = replace(project_around(folder.path / "index"), private=private)
         try:
             page = self.file(path, project, address.url, folder.base(path))
         except Refresh as refresh:

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from quickstarted.docs.address import Address, is_web, parse
 from quickstarted.docs.failures import Blocked, ReadError
-from quickstarted.docs.project import SOURCE_SUFFIXES, Project, find_page, real
+from quickstarted.docs.project import PAGE_SUFFIXES, SOURCE_SUFFIXES, Project, find_page, real
 from quickstarted.errors import UsageError
 
 
@@ -37,18 +37,19 @@ class Folder:
     prefix: str
     path: Path
 
-    def file(self, address: Address) -> Path:
+    def file(self, address: Address, private: frozenset[Path] = frozenset()) -> Path:
         rest = (address.origin + address.path).removeprefix(self.prefix)
-        site = Project(self.path)
+        site = Project(self.path, private)
         wanted = site.reachable(self.path / unquote(rest).lstrip("/"))
         found = find_page(wanted / "index" if wanted == self.path else wanted)
         if found is None:
             raise ReadError("not_found", "the --docs-from folder has no such page")
-        return site.reachable(found)
+        return site.page(found, (*PAGE_SUFFIXES, ".txt"))
 
     def base(self, file: Path) -> str:
         """What the file's relative links start from."""
-        return f"{self.prefix}/{quote(file.relative_to(self.path).as_posix())}"
+        url = f"{self.prefix}/{quote(file.relative_to(self.path).as_posix())}"
+        return url.removesuffix(file.name) if file.name == "index.html" else url
 
     def is_source(self, address: Address) -> bool:
         """Whether a Markdown address is the page itself, and not the twin of a built one."""

@@ -27,7 +27,7 @@ class Page:
 
     @cached_property
     def content_hash(self) -> str:
-        return hashlib.sha256(self.markdown.encode()).hexdigest()[:16]
+        return hashlib.sha256(self.markdown.encode(errors="replace")).hexdigest()[:16]
 
     @cached_property
     def parts(self) -> tuple[str, ...]:

@@ -85,6 +85,13 @@ class Project:
             raise Blocked("it is not a docs page")
         return path
 
+    def page(self, path: Path, suffixes: tuple[str, ...] = PAGE_SUFFIXES) -> Path:
+        """The real file behind a link. Its own name counts, not that of a symlink to it."""
+        path = self.reachable(path)
+        if path.suffix.lower() not in suffixes:
+            raise Blocked("it is not a docs page")
+        return path
+
     def included(self, path: Path) -> tuple[Path, str]:
         """The real file behind an include, and its text. No task file is ever included."""
         path = self.reachable(path)

@@ -16,7 +16,7 @@ from quickstarted.docs.library import Found, Library
 from quickstarted.docs.mirrors import Folder
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.page import Page
-from quickstarted.docs.project import PAGE_SUFFIXES, Project, find_page, project_around, real
+from quickstarted.docs.project import Project, find_page, project_around, real
 from quickstarted.errors import HarnessError, UsageError
 from quickstarted.proxy.policy import covers, parse_entry
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DocsService", "DocsSession", "default_cache_dir", "read_one"]
 
+_LEAVES_ROOT = re.compile(r"^/|(?:^|/)\.\.(?:/|$)")
 _AFFORDANCE = re.compile(r"(?:/llms[\w-]*\.txt|(?P<twin>\.mdx?))/*$", re.I)
 
 
@@ -49,7 +50,7 @@ class DocsSession:
         private = frozenset(real(path) for path in (task.file, task.success.file) if path)
         self._project = Project(real(task.root), private)
         self._route = [self.display(url) for url in task.docs.route]
-        self._linked: set[str] = set()  # local names that a page has offered
+        self._linked: dict[str, Path] = {}  # a local name, and a page that links to it
         self._recorded: set[str] = set()
         self._changed: set[str] = set()
 
@@ -176,14 +177,17 @@ class DocsSession:
         if name in self._route:
             path = project.confine(project.root / name)
         elif name in self._linked:
-            path = project.reachable(project.root / name)
-            path = project.reachable(find_page(path) or path)
-            if path.suffix.lower() not in PAGE_SUFFIXES:
-                raise Blocked("it is not a docs page")
+            # A link such as `/guide/next` starts from the site's root, which is some folder above.
+            folders = reversed(list(filter(project.holds, self._linked[name].parents)))
+            found = next(filter(None, (find_page(folder / name) for folder in folders)), None)
+            if found is None:
+                raise ReadError("not_found", "there is no such file")
+            path = project.page(found)
         else:
             raise Blocked("it is neither a web address nor a page that the docs link to")
         page = self._library.file(path, project)
-        self._linked.update(_local_name(link) for link in page.links if not is_web(link))
+        names = (_local_name(link) for link in page.links if ":" not in link)
+        self._linked |= {name: path for name in names if not _LEAVES_ROOT.search(name)}
         return Found(page)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import replace
@@ -15,11 +16,13 @@ from quickstarted.docs.page import Page
 from quickstarted.docs.project import SOURCE_SUFFIXES, Project, read_text
 from quickstarted.events import Block
 
+_MARKER = re.compile(r"(?://|#) ?\[!code [^\]\n]{1,40}\]")  # VitePress takes these out
 _NOT_SOURCES = ("node_modules", "site-packages")
 
 
 def _key(text: str) -> str:
     """Whole lines, without the indentation or quoting that markup puts before them."""
+    text = _MARKER.sub("", text) if "[!code" in text else text
     return "\n" + "\n".join(line.lstrip(" \t>").rstrip() for line in text.split("\n")) + "\n"
 
 

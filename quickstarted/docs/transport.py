@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import socket
 import ssl
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import requests
@@ -22,6 +24,7 @@ from quickstarted.docs.page import MAX_BYTES
 from quickstarted.proxy.policy import is_link_local
 
 CONNECT_SECONDS = 5
+_PASSWORD = re.compile(r"[^\s/]*@")  # an error about a proxy may quote its address
 _HEADERS = {
     "User-Agent": f"quickstarted/{__version__} (automated test of a quickstart)",
     "Accept": "text/html, text/*;q=0.8, */*;q=0.1",
@@ -107,6 +110,8 @@ def _send(adapter: _Adapter, address: Address, seconds: float) -> Response:
         with suppress(OSError):  # behind a proxy, this machine may be unable to resolve names
             resolve(address.host, address.port)
     roots = os.environ.get("SSL_CERT_FILE") or ssl.get_default_verify_paths().cafile or True
+    if address.scheme == "https" and isinstance(roots, str) and not Path(roots).is_file():
+        raise ReadError("unreadable", "SSL_CERT_FILE names no file")
     answer = adapter.send(request, stream=True, timeout=seconds, verify=roots, proxies=proxies)
     with answer:
         body = bytearray()
@@ -130,4 +135,5 @@ def _explain(error: BaseException) -> ReadError:
     if isinstance(error, ssl.SSLCertVerificationError):
         advice = "SSL_CERT_FILE names the authorities to trust"
         return ReadError("unreadable", f"untrusted certificate ({error.verify_message}); {advice}")
-    return ReadError("unavailable", f"no answer ({getattr(error, 'strerror', None) or error})")
+    reason = str(getattr(error, "strerror", None) or error)
+    return ReadError("unavailable", f"no answer ({_PASSWORD.sub('', reason)[:200]})")

@@ -97,7 +97,7 @@ def document_link(text: str, out: Outline, source: Source) -> str:
     if target.startswith("/") and source.path:  # from the folder that holds conf.py
         depth = next((i for i, p in enumerate(source.path.parents) if (p / "conf.py").exists()), 0)
         target = "../" * depth + target[1:]
-    return out.link(title, target)
+    return out.link(title.lstrip("/"), target)
 
 
 def grouped(info: Info, label: str) -> Info:

@@ -18,16 +18,13 @@ from quickstarted.docs.markup.text import squeeze
 
 MAX_DEPTH = 2000
 _FEW_TAGS = 12_000  # however these nest, the parser is quick
-_SELF_CLOSING = frozenset(
-    "area base br col embed hr img input link meta param source track wbr "  # noqa: SIM905
-    "p li dt dd tr td th option a".split()
-)
+_NO_END_TAG = re.compile("area|br|col|embed|[ht]r|img|input|link|meta|source|wbr|[ap]|li|[dt][dht]")
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
 _PRE = re.compile(r"<!--.*?(?:-->|\Z)|(<pre\b[^<>]*>\n?)", re.I | re.S)
-_REFRESH = re.compile(r"""\s*\d[\d.]?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
+_REFRESH = re.compile(r"""\s*\d\d?(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _WAITING = re.compile(r"loading|javascript|please wait|just a moment", re.I)
 _MOUNTS = "#root, #app, #__next, #__nuxt, #___gatsby, #__docusaurus, app-root"
-_MENU_LINKS = range(5, 60)
+_SMALLEST_MENU, _MOST_LINKS = 5, 60
 
 
 def read_document(text: str, outline: Outline, source: Source) -> None:
@@ -37,7 +34,10 @@ def read_document(text: str, outline: Outline, source: Source) -> None:
         outline.base = outline.absolute(base.attributes["href"] or "") or outline.base
     for meta in tree.css("meta[http-equiv=refresh i]:not(noscript *)"):
         target = _REFRESH.match(meta.attributes.get("content") or "")
-        if target and (url := outline.absolute(target[1])) not in ("", outline.base):
+        if target and (url := outline.absolute(target[1]).partition("#")[0]) not in (
+            "",
+            outline.base,
+        ):
             raise Refresh(url)
     title = tree.css_first("head > title")
     outline.title = squeeze(title.text()) if title else ""
@@ -74,7 +74,7 @@ def _parse(text: str) -> LexborHTMLParser:
                     counts[closed := stack.pop()] -= 1
                     if closed == name:
                         break
-            elif name not in _SELF_CLOSING:
+            elif not _NO_END_TAG.fullmatch(name) and name != "option":
                 stack.append(name)
                 counts[name] += 1
                 if len(stack) > MAX_DEPTH:
@@ -105,11 +105,14 @@ def _content(body: LexborNode) -> LexborNode:
     root, code = body, len(body.css("pre"))
     for selector in html_themes.CONTENT:
         found = root.css(selector)
-        if found and len(found[0].css("pre")) == code:
-            size, whole = len(found[0].text(strip=True)), len(root.text(strip=True))
-            if size > (whole / 2 if selector == "article" and not code else 0):
-                only = len(found) == 1 or selector != "article"
-                root = found[0] if only else root
+        if not found or len(found[0].css("pre")) < code:
+            continue
+        size = len(found[0].text(strip=True))
+        is_card = selector == "article" and (
+            len(found) > 1 or size < len(root.text(strip=True)) / 2
+        )
+        if size and (code or not is_card):
+            root = found[0]
     needed = root.css(f"pre, h1:not(nav *, aside *, [class*=sidebar] *), {html_themes.TAB_PANELS}")
     kept = holders([root, *needed, *root.css(html_themes.TAB_LABELS)])
     _remove([node for node in root.css(html_themes.FURNITURE) if node.mem_id not in kept])
@@ -142,12 +145,12 @@ def _add_ways_on(outline: Outline, pager: dict[str, str], menu: dict[str, str]) 
     if not pager:
         links = {url: link for url, link in links.items() if url.startswith(site)}
         inward = (url for url in outline.links if not url.startswith(outline.base + "#"))
-        if len(links) < _MENU_LINKS.start or any(url.startswith(site) for url in inward):
+        if len(links) < _SMALLEST_MENU or any(url.startswith(site) for url in inward):
             return
     shown = [outline.link(*link) for url, link in links.items() if url not in outline.links]
     if shown:
         outline.heading(2, "Other pages")
-    for link in shown[: _MENU_LINKS.stop]:
+    for link in shown[:_MOST_LINKS]:
         outline.open_item("- ")
         outline.prose(link)
         outline.close_item()

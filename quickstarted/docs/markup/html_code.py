@@ -11,11 +11,22 @@ from quickstarted.docs.markup import html_themes
 from quickstarted.docs.markup.text import Info, is_file_name, without_tags
 
 _LANGUAGE_CLASS = re.compile(
-    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|sourceCode |brush: ?|src-)([\w+#-]+)"
+    r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|sourceCode "
+    r"|highlight (?=\w+$)|brush: ?|src-)([\w+#-]+)"
 )
 _LANGUAGE_ATTRIBUTES = ("data-language", "data-lang", "language")
 _TITLE_ATTRIBUTES = ("data-filename", "filename", "file", "data-file", "data-title", "title")
-_NO_LANGUAGE = ("default", "undefined", "fallback", "auto", "lines", "line")
+_NO_LANGUAGE = (
+    "default",
+    "undefined",
+    "fallback",
+    "auto",
+    "lines",
+    "line",
+    "wrap",
+    "notranslate",
+    "highlight",
+)
 _WRAPPERS = 8
 
 
@@ -59,6 +70,9 @@ def _described_by(block: LexborNode) -> Iterator[LexborNode]:
 
 def _text(block: LexborNode) -> str:
     """A line may end with a newline, a `<br>`, the end of its element, or several of these."""
+    for node in block.css(html_themes.BESIDE_CODE):
+        if node.mem_id != block.mem_id and (node.tag == "div" or node.text().strip().isdigit()):
+            node.decompose(recursive=False)
     for line_break in block.css("br"):
         line_break.replace_with("\n")
     marked = block.css(html_themes.CODE_LINES)

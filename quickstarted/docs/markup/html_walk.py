@@ -16,10 +16,11 @@ from quickstarted.docs.markup.text import code_span, squeeze
 # A visit yields the nodes to visit next, so that depth costs no recursion.
 Visit = Iterator[LexborNode]
 
-_BLOCKS = frozenset(
-    "address article aside blockquote body center dd details div dl dt fieldset figcaption figure "  # noqa: SIM905
-    "footer form h1 h2 h3 h4 h5 h6 header hr li main nav ol p section summary table td th tr ul".split()
-)
+_BLOCK_TAGS = """
+address article aside blockquote body center dd details div dl dt fieldset figcaption figure footer
+form h1 h2 h3 h4 h5 h6 header hr li main nav ol p section summary table td th tr ul
+"""
+_BLOCKS = frozenset(_BLOCK_TAGS.split())
 _MARKS = {"strong": "**", "b": "**", "em": "*", "i": "*", "del": "~~", "s": "~~"}
 _SPACE = re.compile(r"[ \t\n\r\f]+")
 _TARGETS = ("aria-controls", "href", "data-bs-target", "data-target")

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
-from quickstarted.docs.failures import too_deep
 from quickstarted.docs.markup import directives
 from quickstarted.docs.markup.markdown_inline import inline
 from quickstarted.docs.markup.markdown_rules import MAX_LEVEL, block_tokens
@@ -32,6 +31,10 @@ class _Container:
     is_tab: bool = False
     named: dict[str, str] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list)  # for tabs that carry none themselves
+
+    @property
+    def is_group(self) -> bool:
+        return self.name.endswith("tabs") or self.name in _CODE_GROUPS
 
 
 def read_markdown(text: str, outline: Outline, source: Source, mdx: bool = False) -> None:
@@ -111,7 +114,7 @@ class _Reader:
 
     def on_literal(self, token: Token) -> None:
         info = _described(self.open[-1].named) if self.open else Info()
-        self.code(re.sub(r"\\([`$\\])", r"\1", token.content), info, _line(token))
+        self.code(_template_text(token.content), info, _line(token))
 
     def on_fence(self, token: Token) -> None:
         start, info = _line(token) + 1, parse_info(token.info)
@@ -164,32 +167,29 @@ class _Reader:
             read_fragment(text, self.out, self.source.within(_line(token)))
 
     def on_open(self, token: Token) -> None:
-        if len(self.open) >= MAX_LEVEL:
-            raise too_deep()
         name, named = token.tag.lower(), attributes(token.info)
         is_markup = token.type == "shortcode" or token.tag[0].isupper()
         container = _Container(name, not is_markup, name in _TABS, named)
-        keys = ("label", "title", "header", "name", "tabName")
-        label = next((named[key] for key in keys if key in named), "")
-        if not label and not token.tag[0].isupper() and not named:
-            quoted = re.search(r"\"(.*)\"|'(.*)'$", token.info)
-            label = (quoted[1] or quoted[2] or "") if quoted else token.info.strip("|[] ")
+        label = _label(token, named)
         if container.is_tab:
             labels = self.open[-1].labels if self.open else []
             listed = labels.pop(0) if labels else ""
             self.out.open_tab(label or listed or named.get("value", ""))
-        elif name.endswith("tabs") or name in _CODE_GROUPS:
+        elif container.is_group:
             self.out.end_tabs()
             container.labels = _listed_labels(token.info)
         elif name == "code" and "code" in named:
-            self.code(named["code"], _described(named), _line(token) + _lines_before(token.info))
+            lines_before = _line(token) + token.info.partition("code=")[0].count("\n")
+            self.code(_template_text(named["code"]), _described(named), lines_before)
         elif "href" in named:
             self.out.prose(self.out.link(label or named["href"], named["href"]))
         elif name in _NOTES:
             self.out.label(f"{name.title()}: {label}" if label else name.title())
-        elif name not in ("code", "codeblock"):
+        elif name not in ("code", "codeblock") and (named or not is_markup):
             self.out.label(label)
-        if token.type != "shortcode" or container.is_tab or name.endswith(("tabs", "code")):
+        # Most shortcodes have no end, nor has mkdocstrings' `::: module`.
+        may_end = token.type != "shortcode" or container.is_group or name == "code"
+        if container.is_tab or (may_end and len(self.open) < MAX_LEVEL):
             self.open.append(container)
 
     on_shortcode = on_open
@@ -214,7 +214,7 @@ class _Reader:
             container = self.open.pop()
             if container.is_tab:
                 self.out.close_tab()
-            elif container.name.endswith("tabs") or container.name in _CODE_GROUPS:
+            elif container.is_group:
                 self.out.end_tabs()
 
     def code(self, text: str, info: Info, lines_before: int) -> None:
@@ -240,8 +240,17 @@ def _line(token: Token) -> int:
     return token.map[0] if token.map else 0
 
 
-def _lines_before(info: str) -> int:
-    return info.partition("code=")[0].count("\n")
+def _label(token: Token, named: dict[str, str]) -> str:
+    if named or token.tag[0].isupper():
+        keys = ("label", "title", "header", "name", "tabName")
+        return next((named[key] for key in keys if key in named), "")
+    quoted = re.search(r"\"(.*)\"|^'(.*)'$", token.info)
+    return (quoted[1] or quoted[2] or "") if quoted else token.info.strip("|[] ")
+
+
+def _template_text(literal: str) -> str:
+    """What a JavaScript template literal stands for."""
+    return re.sub(r"\\([`$\\n])", lambda m: "\n" if m[1] == "n" else m[1], literal)
 
 
 def _described(named: dict[str, str]) -> Info:

@@ -13,7 +13,8 @@ from quickstarted.docs.markup.outline import Outline
 from quickstarted.docs.markup.text import attributes, code_span
 
 MAX_CHARS = 20_000  # markdown-it's inline parser is not linear in the length of a paragraph
-_INVISIBLE = re.compile(rf"<!--|</?(?:{COMPONENT}|img|span|div|sup|sub|details|summary|p)[\s/>]")
+_TAGS = "a|abbr|b|br|details|dfn|div|em|i|img|mark|p|small|span|strong|sub|summary|sup|u"
+_INVISIBLE = re.compile(rf"<!--|</?(?:{_TAGS})[\s/>]|</{COMPONENT}|<{COMPONENT}(?:.*=|.*/>)", re.S)
 
 
 def inline(text: str, outline: Outline, env: EnvType) -> str:
@@ -48,5 +49,7 @@ def _as_typed(token: Token) -> str:
         case "text_special":
             return token.markup
         case "html_inline" if _INVISIBLE.match(token.content):
-            return ""
+            return " " if token.content.startswith("<br") else ""
+        case "html_inline" if token.content in ("<code>", "</code>", "<kbd>", "</kbd>"):
+            return "`"
     return token.content

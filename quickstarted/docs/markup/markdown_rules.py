@@ -21,8 +21,9 @@ MAX_LEVEL = 90
 MAX_TAG_CHARS = 4000
 COMPONENT = r"[A-Z][a-z]\w*(?:\.\w+)*"
 _INDENTED = re.compile(r"""(?:!!!|\?\?\?\+?) *([\w-]+)(.*)|===([!+]*) +(["'].*["'])\s*$""")
-_COLONS = re.compile(r"(:{3,}|/{3,})\s*(?:([A-Za-z][\w-]*)(.*))?$")
+_COLONS = re.compile(r"(:{3,}|/{3,})\s*(?:(\w[\w-]*)(.*))?$")
 _SHORTCODE = re.compile(r"(?:\{%-?|\{\{[<%])\s*(/|end)?([A-Za-z][\w-]*)(.*?)(?:%\}|[>%]\}\})$")
+_END_HIGHLIGHT = re.compile(r"\{[{<%\s-]+(?:/|end) ?highlight")
 _INCLUDE = re.compile(r"--8<--\s+[\"'].+|\{!.+!\}$|\{\*.+\*\}$|<<<\s+\S.*|<!--\s*@include:.+-->$")
 _TAG_START = re.compile(rf"<(/?)({COMPONENT})(?=[\s/>]|$)")
 _TAG_PART = re.compile(r"""[{}>]|"[^"]*"|'[^'\n]*'|`[^`]*`""")
@@ -30,12 +31,14 @@ _MODULE = re.compile(
     r"""import\s+(?:[\w*{].*\sfrom\s+)?['"]|import\s+\{[^}]*$|export\s+(?:const|default|function)\s"""
 )
 _OPAQUE = re.compile(r"<!--|<(pre|script|style|textarea)(?=[\s>]|$)", re.I)
+_BLOCK_MARKS = ("```", "~~~", ":::", "///", "!!! ", "=== ")
 _colon_fence = make_fence_rule(markers=(":",))
 
 
 class _State(StateBlock):
     mdx = False
     components = 0  # how many JSX elements are open
+    closed: frozenset[str] = frozenset()  # names that have an end tag; `<Your key>` has none
 
     def is_code_block(self, line: int) -> bool:
         """In MDX and among JSX children, indentation means nothing."""
@@ -106,6 +109,21 @@ def _marker(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
+def _highlight(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Jekyll's and Hugo's `highlight` tag, which is a fence by another name."""
+    text = _text(state, start)
+    match = _SHORTCODE.match(text) if len(text) < MAX_TAG_CHARS else None
+    if not match or match[1] or match[2] != "highlight":
+        return False
+    if not silent:
+        closers = (n for n in range(start + 1, end) if _END_HIGHLIGHT.match(_text(state, n)))
+        last = next(closers, end)
+        _push(state, "fence", "code", match[3].replace('"', ""), start)
+        state.tokens[-1].content = state.getLines(start + 1, last, state.sCount[start], True)
+        state.line = min(last + 1, end)
+    return True
+
+
 def _tag_end(source: str, position: int) -> int | None:
     braces = 0
     for part in _TAG_PART.finditer(source, position, position + MAX_TAG_CHARS):
@@ -122,9 +140,11 @@ def _component(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     while (tag := _TAG_START.match(state.src, position)) and (
         stop := _tag_end(state.src, tag.end())
     ):
+        info = state.src[tag.end() : stop - 1]
+        if not (tag[2] in state.closed or info.endswith("/")):
+            break
         if silent:
             return True
-        info = state.src[tag.end() : stop - 1]
         if not tag[1]:
             _push(state, "open", tag[2], info, line)
             state.components += 1
@@ -192,7 +212,7 @@ def _html(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     alone = _OPAQUE.match(_text(state, start))
     while line < end:
         text = _text(state, line)
-        starts_block = text.startswith(("```", "~~~")) or _TAG_START.match(text)
+        starts_block = text.startswith(_BLOCK_MARKS) or _TAG_START.match(text)
         outdented = state.sCount[line] < state.blkIndent
         if line > start and not closer and (alone or not text or starts_block or outdented):
             break
@@ -245,7 +265,7 @@ def parser() -> MarkdownIt:
     markdown.disable(["emphasis", "entity", "lheading"])  # these stay as they were typed
     ruler, interrupts = markdown.block.ruler, ["paragraph", "reference", "blockquote"]
     ruler.before("table", "depth", _depth)
-    for rule in (_indented, _marker, _component, _script):
+    for rule in (_indented, _highlight, _marker, _component, _script):
         ruler.before("fence", rule.__name__, rule, {"alt": interrupts})
     ruler.at("html_block", _html, {"alt": interrupts})
     ruler.at("paragraph", _paragraph)
@@ -258,6 +278,6 @@ def parser() -> MarkdownIt:
 def block_tokens(text: str, env: EnvType, mdx: bool) -> list[Token]:
     env["jsx"] = re.search(rf"<{COMPONENT}[\s/>]|['\"]@(?:theme|site)/", text) is not None
     state = _State(text, parser(), env, [])
-    state.mdx = mdx
+    state.mdx, state.closed = mdx, frozenset(re.findall(rf"</({COMPONENT})", text))
     parser().block.tokenize(state, 0, state.lineMax)
     return state.tokens

@@ -34,7 +34,7 @@ class _KeepsDirectives:
 
     def run_directive(self: Any, directive: Any, match: Any, name: str, presets: Any) -> Any:
         if name in ("replace", "unicode"):  # these only make the text of a substitution
-            return states.Body.run_directive(self, directive, match, name, presets)
+            return super().run_directive(directive, match, name, presets)  # type: ignore[misc]
         return self.unknown_directive(name)
 
     def unknown_directive(self: Any, name: str) -> tuple[list[nodes.Node], bool]:
@@ -84,6 +84,6 @@ def _settings() -> Any:
 
 def parse(lines: list[str]) -> nodes.document:
     document = utils.new_document("page", _settings())
-    machine: Any = states.RSTStateMachine(_STATES, "Body")  # type: ignore[arg-type]
+    machine: Any = states.RSTStateMachine(_STATES, "Body")
     machine.run([line.expandtabs().rstrip() for line in lines], document, inliner=_inliner())
     return document
