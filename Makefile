@@ -30,7 +30,7 @@ bench: .venv/.dev images  ## Time qs beside the PyPI package of the same name
 live-models: .venv/.dev images  ## Run both model adapters against llama.cpp
 	scripts/live-models.sh
 
-lock: .venv/.dev  ## Pin what the targets here install
+lock:  ## Pin what the targets here install
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
 		--python-version 3.11 --no-header --no-annotate -o requirements-dev.txt
 

@@ -11,9 +11,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_GUARDED = frozenset(
-    {"exit", "qs_fail", "return", "break", "continue", "source", ".", "\\.", "export"}
-)
+_GUARDED = frozenset({"return", "break", "continue", "source", ".", "\\.", "export"})
 _TESTS = frozenset({"[", "test"})
 _BASH_NODES = frozenset(
     {"[[", "((", "&>", "|&", "<<<", "function", "array", "subscript", "process_substitution"}
@@ -69,7 +67,7 @@ def _is_guard(node: Node) -> bool:
     if right.type == "compound_statement" and right.named_children:
         right = right.named_children[-1]
     if _name(right) in ("exit", "qs_fail"):
-        return _source(right).split() != ["exit", "0"] or _name(left) in _TESTS
+        return _source(right).split() not in (["exit"], ["exit", "0"])
     conditional = _name(right) in _GUARDED or right.type == "variable_assignment"
     return conditional and _name(left) in _TESTS
 

@@ -6,6 +6,7 @@ import contextlib
 import os
 import sys
 import threading
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from quickstarted import events as ev
@@ -119,4 +120,6 @@ class Console(Watcher):
 
     def conclude(self, finished: Finished) -> None:
         self._say(f"\n{summary(finished.results)}")
-        self._say(f"Report: {printable(os.path.relpath(finished.directory / REPORT_HTML))}")
+        report = finished.directory / REPORT_HTML
+        shown = report.relative_to(Path.cwd()) if report.is_relative_to(Path.cwd()) else report
+        self._say(f"Report: {printable(str(shown))}")

@@ -105,6 +105,13 @@ class Engine:
             raise EngineError("The run was stopped.")
         return container
 
+    def describe(self) -> str:
+        with engine_call("describe itself"):
+            about = self.api.version()
+        return (
+            f"engine {about['Version']}, API {about['ApiVersion']}, {about['Os']}/{about['Arch']}"
+        )
+
     def release(self, container: Container) -> None:
         """Let a container outlive this invocation."""
         self._live.discard(container)

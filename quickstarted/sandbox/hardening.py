@@ -6,7 +6,7 @@ from typing import Any
 
 from quickstarted.sandbox.images import Image
 from quickstarted.sandbox.options import SandboxOptions
-from quickstarted.sandbox.relay import SYSCTLS
+from quickstarted.sandbox.relay import sysctls
 
 # apt, tar and sudo change owners and users; KILL lets a timeout reach what they started.
 CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID", "KILL"]
@@ -18,7 +18,7 @@ def host_config(options: SandboxOptions, image: Image, namespace: str | None) ->
     """`namespace` is the container whose loopback it shares; with None it gets one of its own."""
     return {
         "network_mode": f"container:{namespace}" if namespace else "none",
-        "sysctls": None if namespace else SYSCTLS,
+        "sysctls": None if namespace else sysctls(),
         "cap_add": CAPABILITIES,
         # An image's own user may need its sudo, which this would switch off.
         "security_opt": ["no-new-privileges"] if image.runs_as_root else None,

@@ -105,12 +105,12 @@ def route_verdict(timeline: Timeline) -> Verdict | None:
         if isinstance(failure, ev.DocsReadBlocked):
             return Verdict(
                 Class.HARNESS_ERROR,
-                f"The page {failure.url} was not fetched. {failure.detail}",
+                f"The page {failure.url} was not fetched: {failure.detail}.",
                 "If the docs have moved, name their address or add their host to `docs.allow`.",
             )
         if timeline.start.mode != Mode.LIST or failure.kind == "not_found":
             classification, what, advice = _ROUTE[failure.kind]
-            reason = f"The page {failure.url} {what}. {failure.detail}".strip()
+            reason = f"The page {failure.url} {what} ({failure.detail})."
             return Verdict(classification, reason, advice, page=failure.url)
     return None
 

@@ -107,7 +107,7 @@ def _notes(timeline: Timeline, verdict: Verdict, steps: list[Step]) -> Iterator[
     if timeline.start.mode == ev.Mode.LIST:
         for failure in unread:
             if failure.url not in verdict.reason:
-                yield f"Judged on its commands alone: {failure.url} was not read. {failure.detail}"
+                yield f"Judged on its commands alone, without {failure.url}: {failure.detail}."
         for command, step in zip(timeline.steps, steps, strict=True):
             if step.provenance == "improvised" and not unread:
                 yield f"{command.name} stands on no page of the route."

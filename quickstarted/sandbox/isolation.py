@@ -1,0 +1,81 @@
+"""Shows the isolation: a real sandbox tries mock hosts that this module starts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from quickstarted.sandbox import images
+from quickstarted.sandbox.container import Sandbox
+from quickstarted.sandbox.engine import Engine
+from quickstarted.sandbox.fleet import Fleet, Order
+from quickstarted.sandbox.hardening import CAPABILITIES, MAX_PROCESSES
+from quickstarted.sandbox.options import SandboxOptions
+from quickstarted.sandbox.shells import HARNESS
+from quickstarted.task.model import Task
+
+_ALLOWED, _DOCS, _OTHER = "allowed.test", "docs.test", "other.test"
+_MOCK = "python -m http.server -d /tmp 80 & exec cat"
+_CURL = "curl -sS -m 10"
+_CAPABILITY_BITS = {"CHOWN": 0, "DAC_OVERRIDE": 1, "FOWNER": 3, "KILL": 5, "SETGID": 6, "SETUID": 7}
+_TASK = {
+    "name": "doctor",
+    "goal": "Try the walls.",
+    "docs": {"entrypoint": f"http://{_DOCS}/"},
+    "network": {"only": [_ALLOWED]},
+    "success": {"script": "false"},
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    holds: bool
+    seen: str = ""
+
+
+def _probes(mock_address: str) -> dict[str, str]:
+    """Each claim, and a script that exits 0 if it holds."""
+    capabilities = sum(1 << _CAPABILITY_BITS[name] for name in CAPABILITIES)
+    limit = "cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null"
+    return {
+        "an allowed host answers through the gateway": (
+            f"{_CURL} -f --retry 5 --retry-all-errors -o /dev/null http://{_ALLOWED}/"
+        ),
+        "another host is refused": f"{_CURL} http://{_OTHER}/ | grep network.allow",
+        "a docs host is refused": f"{_CURL} http://{_DOCS}/ | grep read_docs",
+        "there is no route past the gateway": f"! {_CURL} --noproxy '*' http://{mock_address}/",
+        "a refused name does not resolve": f"! getent hosts {_OTHER}",
+        "there is no engine socket": "! ls /var/run/docker.sock",
+        f"the capabilities are {', '.join(CAPABILITIES)}": (
+            f"grep 'CapBnd:.{capabilities:016x}' /proc/self/status"
+        ),
+        f"at most {MAX_PROCESSES} processes run": f"{limit} | grep -x {MAX_PROCESSES}",
+    }
+
+
+def _findings(sandbox: Sandbox, mock_address: str, options: SandboxOptions) -> Iterator[Finding]:
+    for claim, script in _probes(mock_address).items():
+        job = sandbox.shells.run(script, HARNESS, 60)
+        sandbox.channel.sync()
+        yield Finding(claim, not job.failed, job.capture.text().strip())
+    state = sandbox.container.inspect()
+    yield Finding("nothing of this machine is mounted", not state["Mounts"], str(state["Mounts"]))
+    host = state["HostConfig"]  # an engine that cannot enforce a limit drops it from here
+    limited = bool(host["Memory"] and host["CpuQuota"])
+    yield Finding(f"memory is limited to {options.memory}, and CPUs to {options.cpus:g}", limited)
+
+
+def show_isolation(options: SandboxOptions, progress: Callable[[str], None]) -> list[Finding]:
+    with Engine() as engine:
+        image = images.Images(engine, progress).resolve(images.GATEWAY)
+        host = {"network_mode": "bridge", "cap_add": ["NET_BIND_SERVICE"]}
+        mock = engine.create(image.id, "mock", host=host, command=["sh", "-c", _MOCK])
+        mock.attach()
+        mock.start()
+        (network,) = mock.inspect()["NetworkSettings"]["Networks"].values()
+        hosts = dict.fromkeys((_ALLOWED, _DOCS, _OTHER), network["IPAddress"])
+        with Fleet(options, progress, hosts=hosts) as fleet:
+            fleet.gateway.warm()
+            with fleet.sandbox(Order(Task.model_validate(_TASK), lambda _: None)) as sandbox:
+                return list(_findings(sandbox, network["IPAddress"], options))

@@ -1,0 +1,35 @@
+from quickstarted import api
+
+
+def test_a_task_is_loaded_run_and_read_from_python(project):
+    task = api.load_task(project.task(replay=["touch done"]))
+    finished = api.run([task], api.RunOptions(repeat=2, out=project.out))
+    assert finished.results.tasks[0].pass_rate == 1
+    assert api.load_results(finished.directory).runs == finished.results.runs
+
+
+def test_a_crash_in_one_attempt_costs_that_attempt_alone(project):
+    class Crashing(api.Watcher):
+        def event(self, task, attempt, event):
+            if attempt == 1 and event.type == "check_start":
+                raise ZeroDivisionError
+
+    task = api.load_task(project.task(replay=["touch done"]))
+    finished = api.run([task], api.RunOptions(repeat=2, out=project.out), Crashing())
+    assert [run.classification for run in finished.results.runs] == ["harness_error", "passed"]
+    assert (project.out / "report.html").exists()
+
+
+def test_shards_and_a_resumed_run_add_up_to_the_whole(project):
+    project.task(replay=["sleep 1", "touch done"])
+    flags = ("--repeat", "4", "--workers", "1", "--shard")
+    assert project.qs("run", *flags, "1/2", "--out", "one").status == 0
+    with project.start("run", *flags, "2/2", "--out", "two") as qs:
+        next(line for line in qs.stdout if "[PASS]" in line)
+        qs.terminate()
+        qs.communicate()
+    assert qs.returncode == 130
+    assert project.qs("run", *flags, "2/2", "--out", "two", "--resume").output.count("[PASS]") == 1
+    assert project.qs("merge", "one", "two", "--out", "out").results["tasks"][0]["passes"] == 4
+    project.task(replay=["true"])
+    assert project.qs("run", *flags, "2/2", "--out", "two", "--resume").status == 3

@@ -1,0 +1,76 @@
+"""A reused setup never changes a verdict."""
+
+import secrets
+
+import docker
+import pytest
+
+from quickstarted.sandbox.snapshots import REPOSITORY
+from tests.support import images
+
+SLOW = "sleep 0.6"
+
+
+@pytest.fixture
+def unique():
+    """A step that no earlier run has seen. Its snapshots are removed afterwards."""
+    mark = secrets.token_hex(8)
+    yield {"TEST_MARK": mark}
+    for image in docker.from_env().images.list(REPOSITORY):
+        if f"TEST_MARK={mark}" in image.attrs["Config"]["Env"]:
+            image.remove(force=True)
+
+
+def reused(ran):
+    assert ran.status == 0, ran.output
+    return ran.trace("task", "setup")[0]["reused"]
+
+
+def test_an_offline_setup_is_reused_until_something_that_it_sees_changes(project, unique):
+    def run(*arguments, mode="a", **fields):
+        task = {
+            "setup": [f"{SLOW}; cat data >seen; echo $MODE >>seen"],
+            "files": {"data": "../data"},
+            "env": unique | {"MODE": mode},
+            "replay": ["test ! -e done && touch done"],
+            "check": '[ "$(cat seen)" = "$(cat data; echo $MODE)" ]',
+        }
+        project.task(**task | fields)
+        return reused(project.run(*arguments))
+
+    project.write("data", "1\n")
+    assert not run()
+    assert run()
+    assert not run("--cold")
+    assert not run(mode="b")
+    assert not run(image=images.build("RUN touch /other"))
+    assert not run(setup=[f"{SLOW}; (cat data; echo $MODE) >seen"])
+    project.write("data", "2\n")
+    assert not run()
+
+
+def test_a_setup_that_used_the_network_is_reused_within_its_run_only(project, unique):
+    project.task(
+        setup=[f"{SLOW}; pip install -q six"],
+        env=unique,
+        replay=["touch done"],
+        check="python -c 'import six'",
+    )
+    ran = project.run("--repeat", "3", "--workers", "3")
+    traces = [(project.out / run["trace"]).read_text() for run in ran.runs]
+    assert sum('"reused": true' in trace for trace in traces) == 2
+    assert all(run["passed"] and run["downloads"] for run in ran.runs)
+    assert not reused(project.run())
+
+
+@pytest.mark.parametrize(
+    ("setup", "check"),
+    [
+        ("setsid sleep 99 &", "pgrep sleep"),
+        ("echo 127.0.0.1 db >>/etc/hosts", "getent hosts db"),
+        ("touch /dev/shm/x", "test -f /dev/shm/x"),
+    ],
+)
+def test_what_an_image_cannot_hold_is_there_in_every_attempt(project, unique, setup, check):
+    project.task(setup=[SLOW, setup], env=unique, replay=["true"], check=check)
+    assert project.run("--repeat", "2", "--workers", "1").results["tasks"][0]["passes"] == 2
