@@ -1,0 +1,163 @@
+"""Time qs and the PyPI package `quickstarted` in turns, on the same tasks and the same image.
+
+python -m benchmarks.peer [--rounds N] [WORD...]   runs the rows whose title has one of the words
+"""
+
+import argparse
+import contextlib
+import functools
+import io
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import yaml
+
+from benchmarks.timing import QS, spread, timed
+from quickstarted.sandbox.authority import trusted_bundle
+from quickstarted.sandbox.engine import Engine
+from quickstarted.sandbox.images import NODE, Images
+
+PEER = "quickstarted==0.6.1"
+PEER_VENV = Path(".venv/peer").absolute()
+IMAGE = "quickstarted-bench"
+PEER_IMAGES = ("python:3.12-slim", "python:3.12-alpine")
+# The peer tunnels TLS, so its sandbox must itself trust what this machine trusts.
+DOCKERFILE = "FROM {}\nCOPY trust.pem /\nENV PIP_CERT=/trust.pem NODE_EXTRA_CA_CERTS=/trust.pem\n"
+
+
+def pip_task(requirement, check):
+    return {
+        "setup": ["python3 -m venv .venv"],
+        "replay": [f".venv/bin/pip install '{requirement}'"],
+        "success": {"script": f".venv/bin/python -c '{check}'"},
+    }
+
+
+def fastapi_task():
+    """The example, with the docs on loopback."""
+    task = yaml.safe_load(Path("tasks/fastapi.yaml").read_text(encoding="utf-8"))
+    return {key: task[key] for key in ("setup", "replay", "success")}
+
+
+TASKS = {
+    "empty": {"replay": ["true"], "success": {"script": "test -d ."}},
+    "flask": pip_task("flask", "import flask; flask.Flask(__name__)"),
+    "django": pip_task("django", "import django.core.management"),
+    "pandas": pip_task("pandas", "import pandas; pandas.DataFrame()"),
+    "fastapi": fastapi_task(),
+    "express": {
+        "replay": ["npm install express"],
+        "success": {"script": "node -e 'require(\"express\")'"},
+    },
+}
+PIP = ("flask", "django", "pandas", "fastapi")
+SWEEP = ["--repeat", "20", "--workers", "2"]
+# title, task, flags of both, flags of ours alone
+ROWS = [
+    ("empty task", "empty", [], []),
+    ("empty task, --repeat 20 --workers 2", "empty", SWEEP, []),
+    *((f"{name}, --cold", name, [], ["--cold"]) for name in PIP),
+    *((f"{name}, second time", name, [], []) for name in PIP),
+    *((f"{name}, --repeat 4", name, ["--repeat", "4"], []) for name in PIP[:2]),
+    ("express from npm, second time", "express", [], []),
+]
+
+
+def install_peer():
+    program = PEER_VENV / "bin/quickstarted"
+    if not program.exists():
+        subprocess.run([sys.executable, "-m", "venv", PEER_VENV], check=True)
+        subprocess.run([PEER_VENV / "bin/pip", "install", "-q", PEER], check=True)
+    return program
+
+
+@contextlib.contextmanager
+def shared_image():
+    """One image for both tools. It stands in for the peer's own where those are missing."""
+    engine = Engine()
+    images = Images(engine, print)
+    files = {
+        "Dockerfile": DOCKERFILE.format(images.resolve(NODE).id),
+        "trust.pem": trusted_bundle(),
+    }
+    context = io.BytesIO()
+    with tarfile.open(fileobj=context, mode="w") as tar:
+        for name, text in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(text.encode())
+            tar.addfile(member, io.BytesIO(text.encode()))
+    context.seek(0)
+    list(engine.api.build(fileobj=context, custom_context=True, tag=IMAGE, forcerm=True))
+    stand_ins = [name for name in PEER_IMAGES if not images.find(name)]
+    try:
+        for name in stand_ins:
+            engine.api.tag(IMAGE, *name.split(":"))
+        yield
+    finally:
+        for name in [*stand_ins, IMAGE]:
+            engine.api.remove_image(name, force=True)
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def project():
+    """A folder of the tasks, whose docs page is served on loopback."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        page = "<main><h1>Start</h1><p>Install it.</p><pre>pip install acme</pre></main>"
+        (folder / "start.html").write_text(page, encoding="utf-8")
+        handler = functools.partial(QuietHandler, directory=name)
+        with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+            threading.Thread(target=server.serve_forever, daemon=True).start()
+            docs = {"entrypoint": f"http://127.0.0.1:{server.server_port}/start.html"}
+            for task, fields in TASKS.items():
+                text = yaml.safe_dump({"name": task, "goal": "Install it.", "docs": docs} | fields)
+                (folder / f"{task}.yaml").write_text(text, encoding="utf-8")
+            yield folder
+            server.shutdown()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("words", nargs="*", default=[""])
+    arguments = parser.parse_args()
+    peer = install_peer()
+    print("| Work | Peer | qs | Peer / qs |\n|---|---|---|---|")
+    with shared_image(), project() as folder:
+        for title, task, flags, own in ROWS:
+            if not any(word in title for word in arguments.words):
+                continue
+            common = [
+                "run",
+                f"{task}.yaml",
+                "--image",
+                IMAGE,
+                "--backend",
+                "docker",
+                "--rate-limit",
+                "0",
+            ]
+            commands = [[peer, *common, *flags], [QS, *common, *flags, *own]]
+            if not own:
+                timed([QS, *common], folder)  # the first time
+            rounds = [
+                [timed(command, folder) for command in commands] for _ in range(arguments.rounds)
+            ]
+            theirs, ours = zip(*rounds, strict=True)
+            ratio = statistics.median(theirs) / statistics.median(ours)
+            print(f"| {title} | {spread(theirs)} | {spread(ours)} | {ratio:.1f}x |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
