@@ -14,12 +14,12 @@ from quickstarted.report.wording import excerpt, one_line, plain
 from quickstarted.results import Results, Run
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-_LIST_MARK = re.compile(r"^(\d*)([-+=.)])")
+_LIST_MARK = re.compile(r"^\d+(?=[.)](?: |$))|^(?=[-+])")
 _MOST_FIXES, _MOST_TASKS = 20, 500  # GitHub drops a summary of more than 1 MiB
 
 
 def _text(text: str, width: int = 1000) -> str:
-    return _LIST_MARK.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", one_line(text, width)))
+    return _LIST_MARK.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", one_line(text, width)))
 
 
 def _ticks(text: str, least: int) -> str:

@@ -149,10 +149,11 @@ def headline(results: Results) -> str:
     """The suite's outcome, counted in tasks."""
     gaps = {task.task for task in results.tasks if task.passes < task.evidential_runs}
     passed = {task.task for task in results.tasks if task.passes} - gaps
+    rough = len(passed & {run.task for run in results.runs if run.friction})
     counts = {
         "with a docs gap": len(gaps),
         "without evidence": len(summary.without_evidence(results)),
-        "passed": len(passed),
+        f"passed ({rough} with friction)" if rough else "passed": len(passed),
         "skipped": len({task.task for task in results.tasks if task.skipped == task.attempts}),
     }
     found = [(number, label) for label, number in counts.items() if number]

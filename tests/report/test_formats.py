@@ -56,6 +56,9 @@ def test_a_pass_takes_one_line_unless_it_had_friction():
     assert "\n" not in text.describe_run(run("p"))
     rough = text.describe_run(run("p", friction=[FRICTION]))
     assert "passed with friction" in rough
+    assert "1 task passed (1 with friction)" in text.summary(
+        results(runs("p", friction=[FRICTION]))
+    )
     assert "way round:\n    $ pip install acme" in rough
 
 

@@ -80,6 +80,7 @@ def test_a_write_that_fails_leaves_the_earlier_results():
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert tree(OUT) == before
+    assert load_results(OUT).totals.runs == 1
 
 
 def test_an_earlier_run_moves_away_whole_and_other_files_stay():
