@@ -7,16 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from quickstarted.cli import options
+from quickstarted.cli import flags, options
 from quickstarted.errors import HarnessError
 from quickstarted.task.lines import escaped
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from quickstarted.docs.options import DocsOptions
     from quickstarted.docs.service import DocsService
     from quickstarted.task.config import Config
     from quickstarted.task.document import Problem
     from quickstarted.task.loading import Loaded
     from quickstarted.task.model import Task
+
+    _Prover = Callable[[Task], list[str]]
 
 INVALID = 1
 
@@ -33,6 +38,7 @@ def validate(
             "--prove", help="Also run each check: it must fail before replay and pass after it."
         ),
     ] = False,
+    secret: flags.Secrets = None,
     docs_from: options.DocsFrom = None,
     cache_dir: options.CacheDir = None,
     refresh: options.Refresh = False,
@@ -49,26 +55,44 @@ def validate(
     except TaskError as error:
         _say("INVALID", *error.problems)
         raise typer.Exit(INVALID) from None
+    docs = options.docs_options(
+        cache_dir or config.run.cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from
+    )
     service = None
     if check_urls:
         from quickstarted.docs.service import DocsService
 
-        cache = cache_dir or config.run.cache_dir
-        service = DocsService(
-            options.docs_options(cache, refresh, offline, rate_limit, ignore_robots, docs_from)
-        )
+        service = DocsService(docs)
+    prover = _prover(config, docs, secret) if prove else None
     valid = []
     for result in load_each(tasks or [], example or [], config):
         if isinstance(result, TaskError):
             _say("INVALID", *result.problems)
-        valid.append(not isinstance(result, TaskError) and _examine(result, config, service, prove))
+        valid.append(
+            not isinstance(result, TaskError) and _examine(result, config, service, prover)
+        )
     if len(valid) > 1:
         print(f"{sum(valid)} of {len(valid)} tasks are valid.")
     if not all(valid):
         raise typer.Exit(INVALID)
 
 
-def _examine(loaded: Loaded, config: Config, service: DocsService | None, prove: bool) -> bool:
+def _prover(config: Config, docs: DocsOptions, secrets: list[str] | None) -> _Prover:
+    from quickstarted import api
+    from quickstarted.sandbox.options import SandboxOptions
+
+    flags.interrupt_on_termination()
+    settings = api.RunOptions(
+        docs=docs,
+        secrets=flags.granted_secrets(secrets),
+        sandbox=SandboxOptions(image=config.run.image),
+    )
+    return lambda task: api.prove(task, settings)
+
+
+def _examine(
+    loaded: Loaded, config: Config, service: DocsService | None, prove: _Prover | None
+) -> bool:
     from quickstarted.task.document import shown
     from quickstarted.task.lint import lint
     from quickstarted.task.lint_paths import local_docs_text
@@ -76,13 +100,11 @@ def _examine(loaded: Loaded, config: Config, service: DocsService | None, prove:
     task = loaded.task
     text, planned, errors = _read(loaded, service) if service else (local_docs_text(task), [], [])
     if prove and not errors:
-        from quickstarted import api
-
-        errors = [loaded.problem(["success"], problem) for problem in api.prove(task)]
+        errors = [loaded.problem(["success"], problem) for problem in prove(task)]
     if errors:
         _say("INVALID", *errors)
     else:
-        _say("ok", f"{shown(task.file)} ({task.name}, {_mode(task)}{', proven' * prove})")
+        _say("ok", f"{shown(task.file)} ({task.name}, {_mode(task)}{', proven' if prove else ''})")
     _say("warning", *lint(loaded, default_image=config.run.image, docs_text=text, planned=planned))
     return not errors
 

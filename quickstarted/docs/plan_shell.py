@@ -36,8 +36,8 @@ _SHOWN_FAILURE = re.compile(
 )
 # Runs a command that the page shows failing. It may fail, but only with the page's own words.
 MAY_FAIL = (
-    'qs_may_fail() { qs_out=$(mktemp); eval "$1" >"$qs_out" 2>&1 || grep -qiF -- "$2" "$qs_out"; '
-    'qs_status=$?; cat "$qs_out"; return $qs_status; }'
+    'qs_may_fail() { qs_out=$(mktemp); eval "$1" >"$qs_out" 2>&1; qs_status=$?; cat "$qs_out"; '
+    '[ $qs_status -lt 126 ] && grep -qiF -- "$2" "$qs_out" || return $qs_status; }'
 )
 
 

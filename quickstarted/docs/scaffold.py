@@ -16,7 +16,9 @@ from quickstarted.task.model import PageReplay
 _LOCAL_URL = re.compile(
     r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{2,5})((?:/[\w.~/?=&%-]{0,200})?)", re.ASCII
 )
-_INSTALLS = re.compile(r"\b(?:install|add|i|clone|venv|virtualenv|init|create|ls|tree)\b|--version")
+_NOT_THE_RESULT = re.compile(
+    r"\b(?:install|add|i|clone|venv|virtualenv|init|create|ls|tree|help|version)\b|^qs_may_fail"
+)
 # Versions, times, addresses and progress bars differ from one run to the next.
 _UNSTEADY = re.compile(r"\d[.:/-]\d|\d{4}|\d ?(?:m?s|%)|\w/\w|\.\.\.|0x|^(?://|#)|[^ -~]")
 _FROM_PIP = ("uv", "poetry", "pipx", "pdm", "pipenv", "hatch", "virtualenv")
@@ -124,7 +126,7 @@ def _output_check(page: Page, plan: ReplayPlan) -> str | None:
 def _sample_output(page: Page, plan: ReplayPlan) -> Iterator[str]:
     last_steps = {step.origin.block: step for step in plan.steps}
     for step in plan.steps:
-        if _INSTALLS.search(step.command) or step.command.startswith("qs_may_fail"):
+        if _NOT_THE_RESULT.search(step.command):
             continue
         yield from step.shown
         following = step.origin.block + 1
@@ -136,4 +138,4 @@ def _sample_output(page: Page, plan: ReplayPlan) -> Iterator[str]:
 def _steady(rows: Iterable[str]) -> Iterator[str]:
     for row in map(str.strip, rows):
         if 3 <= len(row) <= 80 and re.search(r"\w\w", row) and not _UNSTEADY.search(row):
-            yield row
+            yield re.sub(r"^'([^']*)'$", r"\1", row)  # print() would not show a string's quotes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ _MAX_EXPANDED = 4 * MAX_BYTES
 _NODE_COST = 40  # charged beside a value's text, so that many tiny values count too
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _QUOTE = "Put the whole value in single quotes, or write `|` and the text on the lines below."
+_DEEP = f"nested more than {MAX_DEPTH} levels deep."
+_CURLY = re.compile("[\u201c\u201e\u2018].*[\u201d\u201c\u2019]")
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -112,6 +115,8 @@ def parse_document(path: Path, data: bytes) -> tuple[Keys, list[Problem]]:
 
 
 def _syntax_problem(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Problem:
+    if "nesting" in (error.problem or ""):  # libyaml reads ahead, and may meet its own limit first
+        return Problem(Place(path, error.problem_mark.line + 1 if error.problem_mark else 1), _DEEP)
     unclosed = "simple key" in (error.context or "") or "end of stream" in (error.problem or "")
     mark = (unclosed and error.context_mark) or error.problem_mark
     rows = data.decode("utf-8", "replace").splitlines()
@@ -120,6 +125,8 @@ def _syntax_problem(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Pro
     indent = row[: len(row) - len(row.lstrip())]
     if "\t" in indent:
         mend = "Indent with spaces, not tabs."
+    elif row.lstrip("\ufeff ").startswith("```"):
+        mend = "Remove the Markdown fence."
     elif "\xa0" in row:
         mend = "The line holds a no-break space; type ordinary spaces."
     elif "escape" in (error.problem or ""):
@@ -159,7 +166,7 @@ class _Builder:
         self.size += size
         self.deepest = max(self.deepest, depth)
         if depth > MAX_DEPTH:
-            raise self._fatal(place, f"nested more than {MAX_DEPTH} levels deep.")
+            raise self._fatal(place, _DEEP)
         if self.size > _MAX_EXPANDED:
             raise self._fatal(place, "too many values, counting each alias in full.")
 
@@ -191,6 +198,8 @@ class _Builder:
         self._charge(place, len(event.value), 0)
         if "\0" in event.value:
             self.problems.append(Problem(place, "a NUL character. Use single quotes around \\0."))
+        if not event.style and _CURLY.fullmatch(event.value):
+            self.problems.append(Problem(place, "curly quotes do not quote. Type straight ones."))
         text = Text(event.value)
         text.style = event.style or ("'" if event.tag else "")
         text.last_line = event.end_mark.line + (event.end_mark.column > 0)

@@ -152,6 +152,8 @@ def _load_file(path: Path, config: Config) -> Loaded:
 
 def _load(file: Path, root: Path, config: Config) -> Loaded:
     own, problems = read_document(file)
+    if not own:
+        raise TaskError([Problem(own.place, "the file is empty. `qs init URL` writes a task.")])
     data = with_defaults(own, config.tasks)
     loaded = Loaded(validated(Task, data, root, problems).located(file, root), data)
     if leaks := list(_leaks(loaded)):

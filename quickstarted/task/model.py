@@ -207,7 +207,7 @@ class Budgets(Section):
 class Task(Section):
     """A goal to reach with the docs alone, and the check that says whether it was reached."""
 
-    name: fields.Name = Field(description="Names the task and its folder of results.")
+    name: fields.Name = Field(description="The name of the task and of its results folder.")
     goal: Filled = Field(description="The one instruction that a model gets.")
     image: fields.Image | None = Field(None, description="The sandbox's image; beats --image.")
     docs: Docs = Field(description="Where the docs are.")

@@ -76,8 +76,8 @@ def _message(model: type[Section], where: Where, details: ErrorDetails) -> str:
     if kind == "extra_forbidden":
         return unknown_key(_section_at(model, where[:-1]), str(where[-1]))
     if kind == "missing":
-        about = _section_at(model, where[:-1]).model_fields[str(where[-1])].description
-        return f"`{where[-1]}` is missing. Add it. {about}"
+        about = _section_at(model, where[:-1]).model_fields[str(where[-1])].description or ""
+        return f"`{where[-1]}` is missing or empty. It is {about[:1].lower()}{about[1:]}"
     if kind == "model_type":
         if where[-1] == "replay":
             return "expected a list of commands, each after `- `, or `from: docs`"

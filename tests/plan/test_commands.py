@@ -1,0 +1,162 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from quickstarted.docs.plan import PlanError
+from tests.plan.conftest import commands, plan_of, sh
+
+
+def _lines(block):
+    return [(step.origin.line, step.command) for step in plan_of(block).steps]
+
+
+@pytest.mark.parametrize("language", ["sh", "console", "text", ""])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "$ ",
+        "% ",
+        "> ",
+        "\u276f ",
+        "(venv) $ ",
+        "(.venv)$ ",
+        "me@box:~/app$ ",
+        "root@box:/# ",
+        "~ $ ",
+    ],
+)
+def test_prompts_and_sample_output_are_left_out(prompt, language):
+    text = f"{prompt}pip install acme\nIt's done (100%)\n\n{prompt}acme greet\nhello"
+    assert _lines(sh(text, language=language)) == [(1, "pip install acme"), (4, "acme greet")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# first\nnosuch\n\ntouch done", [(2, "nosuch"), (4, "touch done")]),
+        ("a \\\n  b\nc", [(1, "a \\\n  b"), (3, "c")]),
+        ("a &&\n  b |\n  c\nd", [(1, "a &&\n  b |\n  c"), (4, "d")]),
+        ("f() {\n  a\n}\nf", [(1, "f() {\n  a\n}"), (4, "f")]),
+        ("cat <<EOF\n$ a\n# it's\nEOF\nb", [(1, "cat <<EOF\n$ a\n# it's\nEOF"), (5, "b")]),
+        ("$ a \\\n    b\nout\n$ c", [(1, "a \\\n    b"), (4, "c")]),
+        ("$ a \\\n> b\nout", [(1, "a \\\nb")]),
+        ("$ for x in a; do\n> b\n> done\nout", [(1, "for x in a; do\nb\ndone")]),
+        ("$ cat <<EOF\n> a\n> EOF\na\n$ b", [(1, "cat <<EOF\na\nEOF"), (5, "b")]),
+        ("$ cat <<EOF\n> quote\n$ a\nEOF\nout", [(1, "cat <<EOF\n> quote\n$ a\nEOF")]),
+        ("$ a '{\n  \"b\": 1\n}'\n{}", [(1, "a '{\n  \"b\": 1\n}'")]),
+        ("$ echo 'open\nout\n$ b 'c'", [(1, "echo 'open"), (3, "b 'c'")]),
+        ("$ npm test\n> app@1.0.0 test\n  % Total\n% x", [(1, "npm test")]),
+        ("// Run it\n$ a\n// It works", [(2, "a")]),
+        ("cd app\n$ a\nout", [(1, "cd app"), (2, "a")]),
+        ("# apt-get install jq\nReading lists...", [(1, "apt-get install jq")]),
+        ("# npm install works too\nyarn add acme", [(2, "yarn add acme")]),
+        ("git clone <url>\ncd app", [(1, "git clone <url>"), (2, "cd app")]),
+        ("a\nif b; then\nc", [(1, "a"), (2, "if b; then\nc")]),
+        (". v/bin/activate\nv\\Scripts\\activate\na", [(1, ". v/bin/activate"), (3, "a")]),
+    ],
+)
+def test_each_command_keeps_its_line(text, expected):
+    assert _lines(sh(text)) == expected
+
+
+def test_a_guard_is_marked():
+    steps = plan_of(sh("[ -f x ] && exit 1\na && b")).steps
+    assert [step.guard for step in steps] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("block", "expected"),
+    [
+        (sh("pip install acme\nacme greet", language=""), ["pip install acme", "acme greet"]),
+        (sh("pipp install acme", language=""), ["pipp install acme"]),
+        (sh("mkdirr a\ncd a", language=""), ["mkdirr a", "cd a"]),
+        (sh("npm test\n\nAll good!", language="text"), ["npm test"]),
+        (sh("acme greet", language="console"), ["acme greet"]),
+        (sh("$ pytest\n1 passed", language="pytest"), ["pytest"]),
+        (sh("pip install acme", language="python"), ["pip install acme"]),
+        (sh("acme greet", title="Terminal"), ["acme greet"]),
+        (sh("acme greet", before="This prints the output:"), ["acme greet"]),
+        (sh("Acme greet"), ["Acme greet"]),
+        (sh("node app.js", title="app.js"), ["node app.js"]),
+    ],
+)
+def test_what_a_reader_would_type_is_run(block, expected):
+    assert commands(block) == expected
+
+
+def test_a_program_that_the_page_installed_is_plainly_a_command():
+    bare = sh("acme greet", language="")
+    assert commands(sh("ls"), bare) == ["ls"]
+    assert commands(sh("pip install 'acme[cli]'"), bare)[-1] == "acme greet"
+
+
+@pytest.mark.parametrize(
+    ("block", "reason"),
+    [
+        (sh("hello world", language=""), "not plainly commands"),
+        (sh("npm notice created a lockfile", language=""), "not plainly commands"),
+        (sh("export default {\n}", language=""), "not plainly commands"),
+        (sh("python = 3", language="text"), "not plainly commands"),
+        (sh("> app@1.0.0 dev\n> vite", language="console"), "sample output"),
+        (sh("Hello, World!", before="You should see:"), "sample output"),
+        (sh("hello", title="Output"), "sample output"),
+        (sh("app\n├── a.py"), "sample output"),
+        (sh("Server started", language="console"), "sample output"),
+        (sh("pip install acme", language="powershell"), "for Windows"),
+        (sh("C:\\> pip install acme", language=""), "for Windows"),
+        (sh("> mkdir a\n> py -3 -m venv v", language="text"), "for Windows"),
+        (sh(".venv\\Scripts\\activate"), "for Windows"),
+        (sh("source v/bin/activate.fish", language="fish"), "not bash"),
+        (sh("print(1)", language="python"), "no file name"),
+        (sh("# nothing to do"), "only comments"),
+    ],
+)
+def test_other_blocks_are_skipped_with_the_reason(block, reason):
+    entry = plan_of(sh("ls"), block).entries[1]
+    assert entry.action == "skip"
+    assert reason in entry.reason
+
+
+def test_an_unfilled_placeholder_is_named_and_html_is_not():
+    [entry] = plan_of(sh('acme "<your-name>" "<b>x</b>" <in.txt >out')).entries
+    assert entry.reason == "1 command; fill <your-name> with `replace`"
+
+
+def test_the_terminal_s_state_carries_over_and_the_first_failure_stops(replay):
+    blocks = sh("mkdir a\ncd a\nf() { basename $PWD; }"), sh("$ f\na\n$ false\n$ echo late")
+    assert replay(plan_of(*blocks)) == ("a\n", (1, 3))
+
+
+@pytest.mark.parametrize(
+    ("command", "failed"),
+    [
+        ("sh -c 'echo Error: missing name; exit 2'", None),
+        ("true", None),
+        ("sh -c 'echo cannot open file; exit 2'", (0, 1)),
+        ("'missing name'", (0, 1)),
+    ],
+)
+def test_a_command_shown_failing_may_fail_only_as_shown(replay, command, failed):
+    assert replay(plan_of(sh(f"$ {command}\nError: Missing name 'x'")))[1] == failed
+
+
+_ROWS = ["$ a", "a \\", "> b", "cat <<E", "E", "'", "if a; then", "fi", "", "# c", ">>> x", "... y"]
+_ROWS += ["python", "$", "  $ b", "% c", "é {", "}", "# apt install x", "$ python"]
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(
+    st.lists(st.sampled_from(_ROWS), min_size=1, max_size=8),
+    st.sampled_from(["sh", "", "console", "python"]),
+)
+def test_any_block_is_listed_and_its_steps_stand_on_their_lines(rows, language):
+    try:
+        plan = plan_of(sh("\n".join(rows), language=language))
+    except PlanError as error:
+        assert [entry.action for entry in error.entries] == ["skip"]
+        return
+    lines = [step.origin.line for step in plan.steps]
+    assert lines == sorted(lines)
+    for step in plan.steps:
+        if "qs_python" not in step.command:
+            assert step.command.split("\n")[0].strip() in rows[step.origin.line - 1]
