@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import typer
 
 from quickstarted.cli import flags
-from quickstarted.errors import QuickstartedError
+from quickstarted.errors import QuickstartedError, UsageError
 from quickstarted.sandbox.options import SandboxOptions
 
 Row = tuple[bool | None, str]  # None: a fact, neither good nor bad
 
 
 def doctor(
+    prices: flags.Prices = None,
     runtime: flags.Runtime = None,
     memory: flags.Memory = SandboxOptions.memory,
     cpus: flags.Cpus = SandboxOptions.cpus,
@@ -27,7 +29,7 @@ def doctor(
     sections = {
         "Engine and images": _engine(),
         "Keys": _keys(),
-        "Config and tasks": _tasks(),
+        "Config and tasks": _tasks(prices),
         "Default registries, for download only": _registries(),
         "Isolation": _isolation(sandbox),
     }
@@ -71,13 +73,15 @@ def _keys() -> Iterator[Row]:
         )
 
 
-def _tasks() -> Iterator[Row]:
-    from quickstarted.errors import UsageError
+def _tasks(prices: Path | None) -> Iterator[Row]:
+    from quickstarted.readers.prices import load_book
     from quickstarted.task.config import load_config
     from quickstarted.task.loading import Loaded, load_each
 
     config = load_config()
     yield (True, os.path.relpath(config.file)) if config.file else (None, "no quickstarted.yaml")
+    if book := prices or config.run.prices:
+        yield True, f"{book}: prices of {', '.join(load_book(book))}"
     try:
         for each in load_each([], [], config):
             yield (True, each.task.name) if isinstance(each, Loaded) else (False, str(each))

@@ -12,6 +12,13 @@ from typer import Option
 
 from quickstarted.errors import UsageError
 
+
+def _only_docker(backend: str) -> str:
+    if backend not in ("auto", "docker"):
+        raise UsageError(f"--backend {backend} is not offered: every task runs in a container.")
+    return backend
+
+
 Agent = Annotated[
     Literal["replay", "claude", "openai", "gemini"], Option(help="Who follows the docs.")
 ]
@@ -55,7 +62,8 @@ StrictInconclusive = Annotated[
     bool, Option("--strict-inconclusive", help="Exit 1, not 2, when a task gave no evidence.")
 ]
 Backend = Annotated[
-    str, Option(metavar="auto|docker", help="Both mean Docker: every task runs in a container.")
+    str,
+    Option(metavar="auto|docker", callback=_only_docker, help="Both mean Docker."),
 ]
 Secrets = Annotated[
     list[str] | None,

@@ -63,6 +63,7 @@ def check(
     show: Annotated[bool, typer.Option("--show", help="Print the check, and run nothing.")] = False,
     image: flags.Image = None,
     secret: flags.Secrets = None,
+    backend: flags.Backend = "auto",
 ) -> None:
     """Run a task's check again. Exit status: 0 passed; 1 failed; 2 it could not judge."""
     from quickstarted.task.config import load_config

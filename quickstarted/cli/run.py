@@ -63,8 +63,6 @@ def run(
     from quickstarted.task.loading import load_tasks
     from quickstarted.verdict.summary import exit_status
 
-    if backend not in ("auto", "docker"):
-        raise UsageError(f"--backend {backend} is not offered: every task runs in a container.")
     config = load_config()
     loaded = load_tasks(tasks or [], example or [], config)
     if save_replay and (agent == "replay" or len(loaded) > 1):

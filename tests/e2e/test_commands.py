@@ -78,7 +78,7 @@ CASES = {
     "check-is-hidden": (
         checked(
             "test -f done # marker-1234",
-            "! grep -rqs 'marker-123[4]' /dev/shm /tmp /proc/1/environ --exclude=step && touch done",
+            "! grep -rqs 'marker-123[4]' /dev/shm /tmp /proc/1/environ && touch done",
         ),
         PASSED,
         "",

@@ -77,7 +77,10 @@ def test_a_missing_engine_gets_one_sentence(project):
 
 def test_running_out_of_memory_or_processes_is_no_gap(project):
     project.task("memory", replay=["python3 -c 'b\"x\" * (900 << 20)'"])
-    threads = "import threading as t, time; t.stack_size(65536)\nwhile 1: t.Thread(target=time.sleep, args=[9], daemon=True).start()"
+    threads = (
+        "import threading as t, time; t.stack_size(65536)\n"
+        "while 1: t.Thread(target=time.sleep, args=[9], daemon=True).start()"
+    )
     project.task("processes", replay=[f"python3 -c '{threads}'"])
     ran = project.run("--memory", "300m")
     assert [(run["classification"], run["budget"]) for run in ran.runs] == [

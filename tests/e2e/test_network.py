@@ -94,7 +94,40 @@ def cases(api, docs):
     }
 
 
-NAMES = ["no-such-package", "not-found", "registry-503", "host-429", "host-hangs-up", "retry-got-through", "error-in-good-step", "setup-503", "refused", "refused-port", "refused-without-proxy", "refused-in-pipe", "refused-in-check", "telemetry", "ignored", "nothing-allowed", "registry-as-docs", "registry-as-both", "passthrough", "apt", "apt-without-update", "node-fetch", "curls-the-docs", "page-replay", "page-404", "page-410", "page-503-list", "page-503", "robots", "robots-list", "javascript", "redirect-away"]
+NAMES = [
+    "no-such-package",
+    "not-found",
+    "registry-503",
+    "host-429",
+    "host-hangs-up",
+    "retry-got-through",
+    "error-in-good-step",
+    "setup-503",
+    "refused",
+    "refused-port",
+    "refused-without-proxy",
+    "refused-in-pipe",
+    "refused-in-check",
+    "telemetry",
+    "ignored",
+    "nothing-allowed",
+    "registry-as-docs",
+    "registry-as-both",
+    "passthrough",
+    "apt",
+    "apt-without-update",
+    "node-fetch",
+    "curls-the-docs",
+    "page-replay",
+    "page-404",
+    "page-410",
+    "page-503-list",
+    "page-503",
+    "robots",
+    "robots-list",
+    "javascript",
+    "redirect-away",
+]
 
 
 @pytest.fixture(scope="module")

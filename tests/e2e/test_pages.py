@@ -35,8 +35,8 @@ CASES = {
     "server-behind": (page(f"{SERVER} & sleep 3; {GET}", "kill %1"), "passed", None),
     "server-fails-late": (
         page(
-            "python3 -c 'import socket, time; s = socket.create_server((\"\", 80)); time.sleep(3); 1/0'",
-            "sleep 4\ntouch done",
+            f"timeout 4 {SERVER}",
+            "sleep 5\ntouch done",
         ),
         "docs_gap",
         4,
