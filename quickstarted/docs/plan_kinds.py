@@ -17,7 +17,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 SCRIPTS = _words("sh bash zsh ksh ash dash shell shellscript shell-script posix")
-_SESSIONS = _words(
+SESSIONS = _words(
     "console shell-session shellsession sh-session bash-session terminal term cli command "
     "commandline command-line shell-console termynal"
 )
@@ -34,8 +34,9 @@ _COMMAND_SHAPE = re.compile(
     r"\s*(?:[A-Z_][A-Z0-9_]*=\S* *)*(?P<program>[a-z.~/][\w.~/+-]*(?= |$))?"
 )
 _NOT_A_COMMAND = re.compile(
-    r"\s*\S+(?: +(?:[-+|:]?=|:|v?\d+\.\d[\w.]*$|(?:ERR!|WARN|warn|notice|error|sure|is)(?= )"
-    r"|(?:default|const|function|class|async|\{)(?= ))|.*[{;,:]$)"
+    r".*[{;,:]$"
+    r"|\s*+\S++ ++(?:[-+|:]?=|:|v?\d+\.\d[\w.]*$|(?:ERR!|WARN|warn|notice|error|sure|is)(?= )"
+    r"|(?:default|const|function|class|async|\{)(?= ))"
 )
 _INSTALL = re.compile(
     r"\b(?:pip3?|pipx|uv(?: tool)?|poetry|pdm|conda|npm|pnpm|yarn|bun|cargo|gem|apt|apt-get)"
@@ -81,7 +82,7 @@ class ShellReader:
             return "for Windows"
         if _OUTPUT_TITLE.fullmatch(block.title) and not self._known(code[:1]):
             return "sample output"
-        if language not in SCRIPTS | _SESSIONS | PLAIN:
+        if language not in SCRIPTS | SESSIONS | PLAIN:
             return self._mislabelled(rows, code) or f"{language} code with no file name"
         if plan_shell.has_root_prompt(rows) and not self._known(code):
             return list(plan_shell.commands(rows, bare=False, root=True))
@@ -108,7 +109,7 @@ class ShellReader:
         return []
 
     def _unlabelled(self, block: Block, rows: list[str], code: list[str]) -> list[Command] | str:
-        session = block.language.lower() in _SESSIONS
+        session = block.language.lower() in SESSIONS
         prompt = plan_shell.prompt_of(rows)
         if prompt and prompt["sign"] in (">", "%", "➜") and not session:
             typed = [row[prompt.end() :] for row in code if row.startswith(prompt[0])]

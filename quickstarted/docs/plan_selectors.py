@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from quickstarted.docs.page import Page
+from quickstarted.docs.plan_kinds import PLAIN, SCRIPTS, SESSIONS
 from quickstarted.docs.plan_tabs import Tabs, has_words, labels_of
 from quickstarted.events import Block
 from quickstarted.task.model import PageReplay
@@ -63,7 +64,7 @@ class Selectors:
         return None
 
     def _in_code(self, text: str) -> bool:
-        shells = ("", "sh", "bash", "shell", "console", "text", "zsh")
+        shells = SCRIPTS | SESSIONS | PLAIN
         return any(text in b.text for b in self._blocks if b.language.lower() not in shells)
 
     def filled(self, block: Block) -> tuple[list[str], list[int]]:

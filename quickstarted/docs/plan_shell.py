@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from quickstarted.shell import is_complete, split_lines
 
-_MAX_TRIES = 200  # lines at which one open command is parsed again to see whether it ends
+_MAX_ROWS = 200  # at which one open command is parsed again, to see whether it ends there
 _PROMPT = re.compile(
     r"(?P<indent> *)(?:\([\w. /~-]{1,40}\) ?)?"  # an active environment
     r"(?:(?:\[[\w.-]+@[^\]]{1,80}\]|[\w.-]+@[\w.-]+(?:[: ][\w.~/-]*)? ?)[$#%]"
@@ -76,100 +76,93 @@ def has_root_prompt(rows: list[str]) -> bool:
 
 def commands(rows: list[str], *, bare: bool, root: bool = False) -> Iterator[Command]:
     """With `bare`, rows are commands until a prompt appears. With `root`, `#` is a prompt."""
-    first, index = prompt_of(rows), 0
+    block, index = _Transcript(rows, root), 0
     while index < len(rows):
         row = rows[index]
-        if bare and not first:
-            first = _PROMPT.match(row)
-        start = _typed_from(row, first, root and not bare)
+        start = block.typed_from(row)
         prompted = start is not None
         bare = bare and not prompted
         if not (prompted or bare) or is_comment(row[start:]):
             index += 1
             continue
-        following = _Rows(rows, index + 1, first, root and not bare)
-        typed = _gather(row[start:].lstrip(), following, prompted)
+        typed = block.gather(row[start:].lstrip(), index + 1, prompted)
         end = index + len(typed)
-        output = tuple(following.until_prompt(end)) if prompted or _opens_session(rows, end) else ()
+        opens_session = any(row.lstrip().startswith(">>> ") for row in rows[end : end + 1])
+        output = tuple(block.until_prompt(end)) if prompted or opens_session else ()
         for line in split_lines("\n".join(typed)):
             yield Command(index + line.number - 1, line.text, output, end, line.guard)
         index = end + len(output)
 
 
-def _opens_session(rows: list[str], index: int) -> bool:
-    return any(row.lstrip().startswith(">>> ") for row in rows[index : index + 1])
+class _Transcript:
+    def __init__(self, rows: list[str], root: bool) -> None:
+        self._rows = rows
+        self._root = root
+        self._first = prompt_of(rows)
+        self._last_at = {row.removeprefix("> ").strip(): at for at, row in enumerate(rows)}
 
-
-def _typed_from(row: str, first: re.Match[str] | None, root: bool) -> int | None:
-    """Where the command starts, if the row has a prompt like the block's first."""
-    if root and (match := _ROOT.match(row)):
-        return match.end()
-    match = first.re.match(row) if first else _PROMPT.match(row)
-    if not match or (first and len(match["indent"]) > len(first["indent"]) + 1):
-        return None
-    # Output has `%` and arrows of its own, so a block keeps to its first sign.
-    return match.end() if match["sign"] in (None, first["sign"] if first else "$", "$") else None
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """The rows after a command's first."""
-
-    rows: list[str]
-    start: int
-    first: re.Match[str] | None
-    root: bool
-
-    def all(self, start: int) -> Iterator[str]:
-        return (self.rows[index] for index in range(start, len(self.rows)))
+    def typed_from(self, row: str) -> int | None:
+        """Where the command starts, if the row has a prompt like the block's first."""
+        if self._root and (match := _ROOT.match(row)):
+            return match.end()
+        first = self._first
+        match = first.re.match(row) if first else _PROMPT.match(row)
+        if not match or (first and len(match["indent"]) > len(first["indent"]) + 1):
+            return None
+        # Output has `%` and arrows of its own, so a block keeps to its first sign.
+        return match.end() if match["sign"] in (None, "$", first and first["sign"]) else None
 
     def until_prompt(self, start: int) -> Iterator[str]:
-        return takewhile(lambda r: _typed_from(r, self.first, self.root) is None, self.all(start))
+        return takewhile(lambda row: self.typed_from(row) is None, self._from(start))
 
-    def after_secondary_prompts(self) -> Iterator[str]:
-        marked = takewhile(lambda row: row == ">" or row.startswith("> "), self.all(self.start))
-        return (row[2:] for row in marked)
-
-
-def _gather(line: str, following: _Rows, prompted: bool) -> list[str]:
-    """The rows of one command. One that never ends is left for the real shell to refuse."""
-    opens = _HEREDOC.search(line) or _GOES_ON.search(line) or _MAY_GO_ON.search(line)
-    if not opens or (is_complete(line) and not _HEREDOC.search(line)):
-        return [line]
-    if prompted and (typed := _until_complete(line, following.after_secondary_prompts())):
+    def gather(self, line: str, start: int, prompted: bool) -> list[str]:
+        """The rows of one command. One that never ends is left for the real shell to refuse."""
+        if not self._heredocs(line, start) and (
+            not (_GOES_ON.search(line) or _MAY_GO_ON.search(line)) or is_complete(line)
+        ):
+            return [line]
+        marked = takewhile(lambda row: row == ">" or row.startswith("> "), self._from(start))
+        if prompted and (typed := self._complete(line, start, (row[2:] for row in marked))):
+            return typed
+        if typed := self._complete(line, start, self._from(start)):
+            return typed
+        if is_complete(line):
+            return [line]
+        typed = [line]
+        for row in self.until_prompt(start):
+            if prompted and not _GOES_ON.search(typed[-1]):
+                break
+            typed.append(row)
         return typed
-    if typed := _until_complete(line, following.all(following.start)):
-        return typed
-    if is_complete(line):
-        return [line]
-    typed = [line]
-    for row in following.until_prompt(following.start):
-        if prompted and not _GOES_ON.search(typed[-1]):
-            break
-        typed.append(row)
-    return typed
+
+    def _from(self, start: int) -> Iterator[str]:
+        return (self._rows[index] for index in range(start, len(self._rows)))
+
+    def _heredocs(self, row: str, start: int) -> list[str]:
+        """The words that end the row's heredocs, of those that stand further down."""
+        return [word for word in _HEREDOC.findall(row) if self._last_at.get(word, -1) >= start]
+
+    def _complete(self, line: str, start: int, rows: Iterator[str]) -> list[str] | None:
+        typed, tries, ends = [line], 0, self._heredocs(line, start)
+        for number, row in enumerate(rows, start + 1):
+            typed.append(row)
+            if ends:
+                if row.strip() != ends[0]:
+                    continue
+                ends.pop(0)
+            elif self._is_next_command(row) or (len(typed) > _MAX_ROWS and self._first):
+                break
+            elif (ends := self._heredocs(row, number)) or not _may_end(typed[-2], row):
+                continue
+            if not ends and is_complete("\n".join(typed)):
+                return typed
+            if (tries := tries + 1) > _MAX_ROWS:
+                break
+        return None
+
+    def _is_next_command(self, row: str) -> bool:
+        return not row.startswith(" ") and self.typed_from(row) is not None
 
 
 def _may_end(previous: str, row: str) -> bool:
     return not _GOES_ON.search(row) and bool(_MAY_END.search(row) or _GOES_ON.search(previous))
-
-
-def _until_complete(line: str, rows: Iterator[str]) -> list[str] | None:
-    typed, tries = [line], 0
-    ends = _HEREDOC.findall(line)
-    for row in rows:
-        previous = typed[-1]
-        typed.append(row)
-        if ends:
-            if row.strip() != ends[0]:
-                continue
-            ends.pop(0)
-        elif row.startswith("$ "):
-            return None
-        elif (ends := _HEREDOC.findall(row)) or not _may_end(previous, row):
-            continue
-        if not ends and is_complete("\n".join(typed)):
-            return typed
-        if (tries := tries + 1) > _MAX_TRIES:
-            break
-    return None
