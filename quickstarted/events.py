@@ -140,10 +140,14 @@ class RunStart(Event, name="run_start"):
     model: str | None = None
     route: tuple[str, ...] = ()
     image: str = ""
+    task_file: str | None = None
+    backend: str = "docker"
+    enforced: bool = True
 
 
 class SandboxReady(Event, name="sandbox_ready"):
     image_id: str
+    image_recipe: str | None = None  # for our own images, a tag made from their sources
     kept: str | None = None
 
 

@@ -119,6 +119,7 @@ class Run(Record):
     budget: str | None = None  # what ran out: a key of `budgets`, or context, memory, ...
     model: str | None = None  # as asked for
     image_id: str | None = None
+    image_recipe: str | None = None  # the same wherever one of our own images was built
     prompt_hash: str | None = None
     estimated_cost_usd: float | None = None
     page_hashes: dict[str, str] = {}

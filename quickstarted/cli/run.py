@@ -59,11 +59,14 @@ def run(
     flags.interrupt_on_termination()
     from quickstarted import api
     from quickstarted.cli.console import Console
+    from quickstarted.report.files import refuse_links
     from quickstarted.task.config import load_config
     from quickstarted.task.loading import load_tasks
     from quickstarted.verdict.summary import exit_status
 
     config = load_config()
+    if junit := junit or config.run.junit:
+        refuse_links(junit)  # now, and not when the attempts have been paid for
     loaded = load_tasks(tasks or [], example or [], config)
     if save_replay and (agent == "replay" or len(loaded) > 1):
         raise UsageError("--save-replay takes one task and a model, such as --agent claude.")
@@ -101,7 +104,7 @@ def run(
     with Console(verbose=verbose, quiet=quiet, repeat=repeat) as console:
         finished = api.run(loaded, settings, console)
     console.conclude(finished)
-    _export(finished, junit or config.run.junit, github_summary)
+    _export(finished, junit, github_summary)
     if save_replay:
         _save_replay(finished, loaded[0], save_replay)
     raise typer.Exit(exit_status(finished.results, strict_inconclusive))

@@ -67,6 +67,8 @@ def details(run: Run) -> Iterator[str]:
     if run.sandbox:
         yield "  The sandbox is kept. To enter it, check again, or remove it:"
         yield from (f"    {one_line(command)}" for command in sandbox_commands(run))
+    elif run.failure:
+        yield "  To look around in the container, run it again with --keep-sandbox."
 
 
 def describe_run(run: Run) -> str:

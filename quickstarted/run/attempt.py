@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
@@ -97,6 +98,7 @@ class Attempt:
             mode=self._mode,
             attempt=self._number,
             goal=task.goal,
+            task_file=os.path.relpath(task.file) if task.file.is_relative_to(Path.cwd()) else None,
             route=tuple(map(self._docs.display, task.docs.route)),
             image=self._means.fleet.image_name(task),
         )
@@ -116,7 +118,8 @@ class Attempt:
             ready,
         ):
             kept_id = box.container.id[: kept.SHORT_ID] if fleet.options.keep else None
-            self._emit(ev.SandboxReady(image_id=fleet.image(task).id, kept=kept_id))
+            image = fleet.image(task)
+            self._emit(ev.SandboxReady(image_id=image.id, image_recipe=image.recipe, kept=kept_id))
             try:
                 if ready:
                     self._read_and_check(box, route)

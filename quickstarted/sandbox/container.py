@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
 BUNDLE = f"{supervisor.HOME}/bundle.pem"
 
-_SYSTEM_BUNDLES = "/etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt"
-_SYSTEM_ANCHOR = "/usr/local/share/ca-certificates/quickstarted.crt"
 _IMPATIENT = re.compile(r"https?://(?!localhost\b|127\.0\.0\.1\b|0\.0\.0\.0\b)")
 _DEFAULTS = {
     "TMPDIR": "/tmp",
@@ -73,24 +71,18 @@ class Sandbox:
         """Have the sandbox trust the gateway, and give its user the workspace."""
         from quickstarted.sandbox.authority import trusted_bundle
 
-        ask = self.shells.supervisor.ask
+        ask, certificate = self.shells.supervisor.ask, self.gateway.certificate
         roots = trusted_bundle() if self.task.network.passthrough else ""
-        ask(write_file(f">{BUNDLE}", self.gateway.certificate + roots))  # another qs may be here
-        # The system's own list serves apt, and whatever runs without our variables.
+        ask(write_file(f">{BUNDLE}", certificate + roots))  # appended: another qs may be in here
         trust = (
-            f"for __qs_path in {_SYSTEM_BUNDLES}; do "
-            f'[ -f "$__qs_path" ] && cat {BUNDLE} >>"$__qs_path"; done; '
-            f"{write_file(_SYSTEM_ANCHOR, self.gateway.certificate)}; "
-            f"[ -d /etc/apt/apt.conf.d ] && "
-            + write_file(
-                "/etc/apt/apt.conf.d/90quickstarted", f'Acquire::https::CAInfo "{BUNDLE}";'
-            )
+            f"__qs_bundle={BUNDLE} __qs_root={shlex.quote(certificate)}\n"
+            f"__qs_name=quickstarted-{self.gateway.session}\n{supervisor.script('trust.sh')}"
         )
         if runs_as_root:
             ask(trust)
         else:
             (owner,) = ask('__qs_row "$(id -u):$(id -g)"')
-            self.as_root(f"{trust}; chown -Rh {shlex.quote(owner)} {WORKSPACE}")
+            self.as_root(f"{trust}chown -Rh {shlex.quote(owner)} {WORKSPACE}")
 
     def expect(self, command: str) -> None:
         """The gateway starts on demand. Wait for it where a client may have little patience."""

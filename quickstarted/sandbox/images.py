@@ -30,6 +30,7 @@ class Image:
     name: str
     user: str = ""
     has_volumes: bool = False
+    recipe: str | None = None  # the tag of one of ours
 
     @property
     def runs_as_root(self) -> bool:
@@ -91,9 +92,12 @@ class Images:
     def find(self, name: str) -> Image | None:
         """The image, if the engine has it already."""
         with engine_call(f"look up the image {name}", ignore=(404,)):
-            data = self._engine.api.inspect_image(tag_of(name) if name in OURS else name)
+            recipe = tag_of(name) if name in OURS else None
+            data = self._engine.api.inspect_image(recipe or name)
             config = data.get("Config") or {}
-            return Image(data["Id"], name, config.get("User", ""), bool(config.get("Volumes")))
+            return Image(
+                data["Id"], name, config.get("User", ""), bool(config.get("Volumes")), recipe
+            )
         return None
 
     def _obtain(self, name: str) -> Image:

@@ -87,8 +87,8 @@ def _failure(command: Command, budget: str = "max_command_seconds") -> Verdict:
     if command.phase == "setup":
         return Verdict(Class.HARNESS_ERROR, reason, "Mend `setup` in the task.", command)
     advice = {
-        "step": "Mend the docs that give this command. --keep-sandbox keeps the container.",
-        "check": "The docs do not lead to what the check expects. Look with --keep-sandbox.",
+        "step": "Mend the docs that give this command.",
+        "check": "The docs do not lead to what the check expects: mend them, or the check.",
     }
     return Verdict(Class.DOCS_GAP, reason, advice[command.phase], command)
 

@@ -33,6 +33,7 @@ def record(events: Iterable[ev.Event]) -> Run:
     downloads = {(d.ecosystem, d.name, d.version, d.given): d for d in timeline.all(ev.Download)}
     return Run(
         task=start.task,
+        task_file=start.task_file,
         attempt=start.attempt,
         agent=start.agent,
         model=start.model,
@@ -48,6 +49,7 @@ def record(events: Iterable[ev.Event]) -> Run:
         duration_seconds=round(timeline.events[-1].ts - start.ts, 3),
         image=start.image,
         image_id=ready.image_id if ready else None,
+        image_recipe=ready.image_recipe if ready else None,
         sandbox=ready.kept if ready else None,
         prompt_hash=prompt.hash if prompt else None,
         docs_pages_read=list(dict.fromkeys(read.url for read in timeline.reads)),

@@ -36,7 +36,8 @@ def unfinished(results: Results) -> list[Attempt]:
 
 
 def _conditions(run: Run) -> tuple[str | None, ...]:
-    return run.task, run.agent, run.model, run.model_reported, run.image, run.image_id
+    image = run.image_recipe or run.image_id  # each shard of a sweep builds our images anew
+    return run.task, run.agent, run.model, run.model_reported, run.image, image
 
 
 def summarize(runs: Iterable[Run]) -> list[TaskResult]:

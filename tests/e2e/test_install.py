@@ -23,9 +23,11 @@ def test_the_installed_wheel_runs_an_example(wheel, project):
         "UV_TOOL_DIR": str(project.root / "tools"),
         "UV_TOOL_BIN_DIR": str(project.root / "bin"),
     }
-    options = {"cwd": project.root, "env": project.env | tools, "check": True}
-    subprocess.run([UV, "tool", "install", "-q", "--python", sys.executable, wheel], **options)
-    subprocess.run([project.root / "bin/qs", "run", "--example", "hello"], **options)
+    options = {"cwd": project.root, "env": project.env | tools}
+    subprocess.run(
+        [UV, "tool", "install", "-q", "--python", sys.executable, wheel], check=True, **options
+    )
+    subprocess.run([project.root / "bin/qs", "run", "--example", "hello"], check=True, **options)
     version = subprocess.check_output([project.root / "bin/quickstarted", "--version"], text=True)
     assert version.split()[-1] in wheel.name
 

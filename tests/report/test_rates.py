@@ -82,6 +82,11 @@ def test_an_attempt_that_ended_before_it_knew_its_model_or_image_is_no_group():
         assert [attempt.attempt for attempt in task.runs] == [1, 2, 3]
 
 
+def test_our_image_is_one_image_wherever_it_was_built():
+    built = [run("p", attempt=n, image_id=str(n), image_recipe="ours:1") for n in (1, 2)]
+    assert [task.attempts for task in results(built).tasks] == [2]
+
+
 def test_the_summary_tells_two_images_apart():
     shown = text.summary(results(runs("p", image_id="111") + runs("g", first=2, image_id="222")))
     assert "replay on 111" in shown
