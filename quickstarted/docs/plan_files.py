@@ -35,7 +35,7 @@ _COMMENT = re.compile(
     r"(\S+?):?(?: *\*/| *-->)?",
     re.IGNORECASE,
 )
-_NAME = re.compile(r"(?<![\w./:-])`?(\.?[\w/-]+(?:\.[\w-]+)*)`?")
+_NAME = re.compile(r"(?<![\w./:$~{}-])(?!e\.g|i\.e)(\.?[\w/-]+(?:\.[\w-]+)*)")
 _WRITES = re.compile(
     r"\b(?:creat(?:e|ing)|sav(?:e|ed|ing)|writ(?:e|ing)|put|paste|place|copy|add|append|replace"
     r"|(?:update|modify|change|edit)(?=.* (?:with|like|to be|as follows)\b)|called|named)\b|file:",

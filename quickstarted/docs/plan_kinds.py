@@ -19,7 +19,7 @@ def _words(text: str) -> frozenset[str]:
 SCRIPTS = _words("sh bash zsh ksh ash dash shell shellscript shell-script posix")
 SESSIONS = _words(
     "console shell-session shellsession sh-session bash-session terminal term cli command "
-    "commandline command-line shell-console termynal"
+    "commandline command-line shell-console termynal npm yarn pnpm bun pip uv curl"
 )
 PLAIN = _words("text txt plain plaintext none default") | {""}
 _WINDOWS = _words("powershell pwsh ps ps1 ps1con pwsh-session posh cmd bat batch dos doscon")
@@ -47,7 +47,10 @@ _WINDOWS_LINE = re.compile(
     r"|\s*(?:[$>] )?(?:\$[eE]nv:|py +-|\.\\\w"
     r"|(?:source |\. |& |call )?[\w.\\/-]{1,80}[\\/]Scripts[\\/](?:[aA]ctivate|python|pip))"
 )
-_OUTPUT_TITLE = re.compile(r"(?:\w+ )?(?:output|result|response)s?:?", re.IGNORECASE)
+_OUTPUT_TITLE = re.compile(
+    r"(?:(?:expected|example|sample|console|terminal) )?(?:output|result|response)s?:?",
+    re.IGNORECASE,
+)
 _OUTPUT_LEAD = re.compile(
     r"\b(?:outputs?|prints?|(?:should|will|'ll) see|shows?|results?|response|looks? like)\b",
     re.IGNORECASE,
@@ -80,7 +83,8 @@ class ShellReader:
             return f"for {language}, not bash"
         if language in _WINDOWS or (code and self._is_windows(code, language)):
             return "for Windows"
-        if _OUTPUT_TITLE.fullmatch(block.title) and not self._known(code[:1]):
+        caption = block.title or block.before.rpartition("\n")[2].strip("* ")
+        if _OUTPUT_TITLE.fullmatch(caption) and not self._is_typed(code):
             return "sample output"
         if language not in SCRIPTS | SESSIONS | PLAIN:
             return self._mislabelled(rows, code) or f"{language} code with no file name"
@@ -91,6 +95,9 @@ class ShellReader:
                 return "sample output"
             return list(plan_shell.commands(rows, bare=True))
         return self._unlabelled(block, rows, code)
+
+    def _is_typed(self, code: list[str]) -> bool:
+        return self._known(code[:1]) or any(row.startswith("$ ") for row in code[:1])
 
     def _is_windows(self, code: list[str], language: str) -> bool:
         if code[0].lstrip().startswith(">") and language not in SCRIPTS:
@@ -137,7 +144,8 @@ class ShellReader:
             return bool(re.fullmatch(r"\./[\w./-]+\.sh", program))
         by_path = re.match(r"\./\w|[\w./-]*/bin/\w", program)
         installs = len(words) > 2 and program and words[1] == "install"
-        return bool(program in self.programs or by_path or installs)
+        has_flag = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w.-]*){0,2} --?[a-z][^\[\]|]*", row)
+        return bool(program in self.programs or by_path or installs or has_flag)
 
     def _is_output(self, block: Block, code: list[str]) -> bool:
         """Output under a shell's label: nothing in it could be a command, and the page says so."""

@@ -39,6 +39,7 @@ def test_a_named_block_is_saved_in_the_current_folder(replay, tmp_path, block, n
         py("x = 1", before="This is what `app.py` does:"),
         py("x = 1", before="Create `data.json` with this script:"),
         sh("x()", language="js", title="Node.js"),
+        sh("x: 1", language="", before="Add a key, e.g. this one, to `$HOME/.acmerc`:"),
     ],
 )
 def test_a_block_that_is_not_plainly_a_file_is_not_saved(block):
