@@ -37,6 +37,7 @@ class Attempt:
     certificates: Certificates
     cache: Cache | None
     exchanges: set[Exchange] = field(default_factory=set)  # those that wait for a server
+    last_answer: float = 0  # when a request was last answered in full
     buffered: int = 0  # bytes from the sandbox that are not yet a whole request
 
     def refuse(self, host: str, port: int, reason: Reason) -> str:

@@ -17,9 +17,9 @@ from .packages import Archive, Document
 from .policy import Entry, Reason, normal_host
 from .vault import Scrubber
 
-# Seconds of silence that count against a server. Installers drop requests that they no longer
-# need, so a client that leaves sooner has not given up on it.
+# Seconds of silence that count against a server.
 _GAVE_UP = 0.75
+_GAVE_UP_WHILE_BUSY = 10
 _STILL_WAITING = 3
 _PERSONAL = ("authorization", "cookie", "range", "if-range", "if-none-match", "if-modified-since")
 
@@ -223,6 +223,7 @@ class Exchange:
         return [data] if data else []  # an empty chunk would end the body
 
     def response(self) -> None:
+        self._attempt.last_answer = time.monotonic()
         if self._secrets and self._flow.response.trailers:
             self._scrub_headers(self._flow.response.trailers)
         if self._draft:
@@ -262,7 +263,9 @@ class Exchange:
         self._client.abort()
 
     def client_left(self) -> None:
-        self._report_silence(_GAVE_UP)
+        """An installer that gets a 404 drops its other requests, which is no server's fault."""
+        busy = time.monotonic() - self._attempt.last_answer < _GAVE_UP
+        self._report_silence(_GAVE_UP_WHILE_BUSY if busy else _GAVE_UP)
         if self._flow.response:
             self._log_answer()
         self._end()

@@ -127,7 +127,8 @@ class Upstream:
                 async with asyncio.timeout(2 * _CONNECT_SECONDS):
                     return await self._through(proxy, scheme, Entry(host, port))
             except (OSError, EOFError, asyncio.LimitOverrunError) as error:
-                raise OSError(f"the proxy {proxy.host}:{proxy.port}: {error!r}") from error
+                problem = str(error) or "no answer in time"
+                raise OSError(f"the proxy {proxy.host}:{proxy.port}: {problem}") from error
         addresses = await self._addresses(host)
         if isinstance(addresses, OSError):
             self._names.pop(host, None)

@@ -32,15 +32,15 @@ class Link:
         self._ids = itertools.count()
         self._waiting: dict[int, Future[Any]] = {}
         self._lock = threading.Lock()
-        self.ended: str | None = None  # the reason, once the process is gone
+        self._ended: str | None = None  # the reason, once the process is gone
         threading.Thread(target=self._read, name=f"{self._role} link", daemon=True).start()
 
     def post(self, method: str, /, **arguments: object) -> Future[Any]:
         """Make a call without waiting for its result."""
         result: Future[Any] = Future()
         with self._lock:
-            if self.ended:
-                raise HarnessError(self.ended)
+            if self._ended:
+                raise HarnessError(self._ended)
             number = next(self._ids)
             self._waiting[number] = result
         line = json.dumps({"id": number, "do": method, "with": arguments})
@@ -89,7 +89,7 @@ class Link:
         detail = f" ({last_words})" if last_words else ""
         reason = f"The {self._role} stopped{detail}, which cut the sandbox off from the network."
         with self._lock:
-            self.ended = reason
+            self._ended = reason
         self.close()
         self._on_end(reason)
         for result in self._waiting.values():

@@ -111,10 +111,6 @@ class Relay:
         answer = self._link.call("http_get", timeout, url=url, timeout=timeout)
         return HttpAnswer(**answer | {"body": base64.b64decode(answer["body"])})
 
-    @property
-    def alive(self) -> bool:
-        return not self._link.ended
-
     def close(self) -> None:
         """The process ends at once; closing the engine waits for its container to go."""
         self._channel = None

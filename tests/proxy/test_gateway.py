@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -178,6 +179,16 @@ def test_a_silent_server_is_an_error(bench, mock, script):
     mock.routes["/"] = mock.silence
     bench.begin(network=API).run(script)
     assert bench.of(EgressError, "path", "kind") == [("/", "no_answer")]
+
+
+def test_a_request_that_is_dropped_because_of_another_answer_is_no_error(bench, mock):
+    mock.routes["/slow"] = mock.silence
+    mock.routes["/gone"] = lambda _: time.sleep(1.2) or Reply(status=404)
+    bench.begin(network=API).run(
+        "curl -s https://api.test/slow & curl -s https://api.test/gone; kill $!; wait"
+    )
+    assert mock.seen("/slow")
+    assert bench.of(EgressError) == []
 
 
 def test_a_client_that_stops_reading_is_no_error(bench, mock):
