@@ -44,4 +44,7 @@ def read(
         docs_from=tuple(docs_from or ()),
     )
     text = read_one(target, options, base).markdown
-    sys.stdout.write(text.translate(_VISIBLE) if sys.stdout.isatty() else text)
+    if sys.stdout.isatty():
+        sys.stdout.write(text.translate(_VISIBLE))
+    else:
+        sys.stdout.buffer.write(text.encode(errors="replace"))

@@ -25,7 +25,7 @@ _SHORT_PAGE = 2000
 def convert(text: str, url: str, suffix: str, source: Source | None = None, base: str = "") -> Page:
     """`suffix` names the markup. Links start from `base`, else from `url`."""
     if "\0" in text:
-        raise ReadError("unreadable", "it is not UTF-8 text")
+        raise ReadError("unreadable", "it holds NUL bytes, so it is not UTF-8 text")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     outline = Outline(base or url)
     try:

@@ -65,26 +65,22 @@ class Library:
         watch: Callable[[Address], None] = lambda address: None,
     ) -> Found:
         """Follow redirects. What is shared is each hop, so every task's policy sees them all."""
-        seen: list[Address] = []
         target = start.url
-        while len(seen) <= MAX_REDIRECTS:
+        for redirects in range(MAX_REDIRECTS + 1):
             try:
                 address = parse(target)
-                if address in seen:
-                    break
                 if not allows(address):
                     raise Blocked(f"{address.origin} is not among the task's docs hosts")
                 watch(address)
                 step = self._hop(address, allows, project)
             except Blocked as error:
-                if not seen:
+                if not redirects:
                     raise
                 raise Blocked(f"it redirects to {target}, and {error}", target) from None
             if isinstance(step, Found):
-                if seen:
+                if redirects:
                     return step._replace(page=replace(step.page, url=start.url, resolved_to=target))
                 return step
-            seen.append(address)
             target = step
         raise ReadError("unreadable", f"it redirects in a loop, or more than {MAX_REDIRECTS} times")
 

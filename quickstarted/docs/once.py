@@ -1,4 +1,4 @@
-"""Work that many threads ask for and one of them does."""
+"""Work that many threads wait for and one of them does."""
 
 from __future__ import annotations
 
@@ -40,3 +40,22 @@ class Once(Generic[T]):
             if isinstance(slot.outcome, ReadError):
                 raise slot.outcome.with_traceback(None)
             return slot.outcome
+
+
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """Stop waiting after so long. The work goes on, as other attempts may want its result."""
+    from concurrent.futures import Future
+
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return future.result(min(seconds, threading.TIMEOUT_MAX))
+    except TimeoutError:
+        raise ReadError("unavailable", "the attempt's time ran out first") from None

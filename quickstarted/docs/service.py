@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -14,6 +15,7 @@ from quickstarted.docs.cache import default_cache_dir
 from quickstarted.docs.failures import Blocked, ReadError, Withheld
 from quickstarted.docs.library import Found, Library
 from quickstarted.docs.mirrors import Folder
+from quickstarted.docs.once import within
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.page import Page
 from quickstarted.docs.project import Project, find_page, project_around, real
@@ -86,9 +88,9 @@ class DocsSession:
         )
         self._emit(read)
 
-    def read(self, url: str, part: int = 1) -> str:
+    def read(self, url: str, part: int = 1, seconds: float | None = None) -> str:
         """What a model gets: a part of the page, or a sentence that says why not."""
-        page = self._load(url)
+        page = self._load(url, seconds)
         if isinstance(page, str):
             return page
         count = len(page.parts)
@@ -117,53 +119,50 @@ class DocsSession:
             return False
         return page.markup != "html"  # many sites answer every address with their home page
 
-    def _load(self, url: str) -> Page | str:
+    def _load(self, url: str, seconds: float | None = None) -> Page | str:
         name = self.display(url.strip())
         if not is_web(name) and name not in self._route:
             name = _local_name(name).removeprefix("./")
-        on_route = name in self._route
+        find = partial(self._web if is_web(name) else self._local, name)
         try:
-            page, previous = self._web(name, on_route) if is_web(name) else self._local(name)
-            if self._source:
-                page = self._library.located(page, real(self._source), self._project)
-        except Withheld:
-            self._emit(events.AffordanceWithheld(url=name))
-            return f"{name} is not available. Read the docs' ordinary pages."
-        except Blocked as error:
-            self._emit(
-                events.DocsReadBlocked(
-                    url=name,
-                    detail=str(error),
-                    redirected_to=error.redirected_to,
-                    on_route=on_route,
-                )
-            )
-            return f"Refused to read {name}: {error}."
-        except ReadError as error:
-            self._emit(
-                events.DocsReadError(
-                    url=name,
-                    kind=error.kind,
-                    detail=str(error),
-                    status=error.status,
-                    on_route=on_route,
-                )
-            )
-            return f"Could not read {name}: {error}."
+            page, previous = find() if seconds is None else within(seconds, find)
+        except (Withheld, Blocked, ReadError) as error:
+            return self._report(name, error)
         if previous not in ("", page.content_hash) and name not in self._changed:
             self._changed.add(name)
             self._emit(
                 events.DocsChanged(url=name, content_hash=page.content_hash, previous_hash=previous)
             )
+        if self._source:
+            return self._library.located(page, real(self._source), self._project)
         return page
+
+    def _report(self, url: str, error: Withheld | Blocked | ReadError) -> str:
+        """Log why the page was not read, and say it in a sentence."""
+        detail, on_route = str(error), url in self._route
+        if isinstance(error, Withheld):
+            self._emit(events.AffordanceWithheld(url=url))
+            return f"{url} is not available. Read the docs' ordinary pages."
+        if isinstance(error, Blocked):
+            to = error.redirected_to
+            self._emit(
+                events.DocsReadBlocked(url=url, detail=detail, redirected_to=to, on_route=on_route)
+            )
+            return f"Refused to read {url}: {detail}."
+        self._emit(
+            events.DocsReadError(
+                url=url, kind=error.kind, detail=detail, status=error.status, on_route=on_route
+            )
+        )
+        return f"Could not read {url}: {detail}."
 
     def _allows(self, address: Address) -> bool:
         return any(covers(entry, address.host, address.port) for entry in self._hosts)
 
-    def _web(self, url: str, on_route: bool) -> Found:
+    def _web(self, url: str) -> Found:
         def withhold(address: Address) -> None:
             match = _AFFORDANCE.search(unquote(address.path))
-            if on_route or not match or self._library.options.affordances == "all":
+            if url in self._route or not match or self._library.options.affordances == "all":
                 return
             mirror = self._library.mirrors.find(address)
             if not (match["twin"] and isinstance(mirror, Folder) and mirror.is_source(address)):
@@ -214,6 +213,7 @@ def read_one(target: str, options: DocsOptions, base: str | None = None) -> Page
     try:
         if is_web(target):
             return library.web(parse(target), lambda address: True).page
+        base = base and parse(base).url
         name = _local_name(target.removeprefix("file://")) if "://" in target else target
         path = real(Path(name))
         page = library.file(path, project_around(path), base=base or "")

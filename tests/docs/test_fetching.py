@@ -1,6 +1,7 @@
 import gzip
 import socket
 import ssl
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -175,6 +176,15 @@ def test_a_slow_drip_meets_the_deadline(site, open_docs, monkeypatch, start):
     docs, events = open_docs(site.url)
     assert docs.load(site.url) is None
     assert "no whole answer" in events[0].detail
+
+
+def test_a_read_ends_with_the_attempts_time(site, open_docs):
+    answer = threading.Event()
+    site.pages["/"] = lambda handler: answer.wait(5) and PAGE
+    docs, _ = open_docs(site.url)
+    assert "time ran out" in docs.read(site.url, seconds=0.05)
+    answer.set()
+    assert "pip install acme" in docs.read(site.url, seconds=30)
 
 
 def test_requests_to_a_host_take_turns(site, open_docs, monkeypatch):

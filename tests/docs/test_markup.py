@@ -127,7 +127,8 @@ RST = {
         TABS,
     ),
     "sphinx-design": (
-        ".. highlight:: sh\n.. tab-set::\n\n  .. tab-item:: pip\n    :sync: a\n\n    ::\n\n      one\n\n"
+        ".. highlight:: sh\n.. tab-set::\n\n  .. tab-item:: pip\n    :sync: a\n\n    ::\n"
+        "\n      one\n\n"
         "  .. tab-item:: uv\n\n    ::\n\n      two",
         TABS,
     ),
@@ -136,6 +137,7 @@ RST = {
         TABS,
     ),
     "note": ("#. A\n\n   .. note:: Run\n      this::\n\n         one", [("one",)]),
+    "own directive": (".. console::\n\n   $ one", [("$ one",)]),
     "unknown directive": (".. acme:: x\n\n   ::\n\n      one", [("one",)]),
     "comment": ("..\n   .. code:: sh\n\n      two\n\n.. testsetup::\n\n   two", []),
 }
@@ -197,6 +199,11 @@ HTML = {
         f"<div class=blocks><div>{P}</div><div>{Q}</div></div></div>",
         TABS,
     ),
+    "tabs without panels": (
+        f"<div><p><b role=tab>pip</b><b role=tab aria-selected=true>uv</b></p>{P}{Q}</div>",
+        TABS,
+    ),
+    "large drawing": ("<svg>" + "<path/>" * 13_000 + "</svg>" + P, [("one", "sh")]),
     "deep": ("<div>" * 1500 + P, [("one", "sh")]),
 }
 
@@ -233,7 +240,8 @@ def test_termynal_colours_are_not_part_of_a_command():
         ),
         (
             ".html",
-            "<h1>Top</h1><h2>Old</h2><section id=set-up><h2>Set <code>up</code><a href=#set-up>¶</a>"
+            "<h1>Top</h1><h2>Old</h2><section id=set-up><h2>Set <code>up</code>"
+            "<a href=#set-up>¶</a>"
             "</h2><p>See <a href=../x>x</a>.<pre>a</pre><p>Then.</section><h2>End</h2><p>No",
         ),
     ],
@@ -258,7 +266,8 @@ def test_a_block_of_a_local_html_page_has_its_line():
 
 def test_furniture_goes_and_the_way_on_stays():
     page = read(
-        "<header>Acme</header><a class=skip-link href=#m>Skip</a><main><nav>Home</nav><h1>Start</h1>"
+        "<header>Acme</header><a class=skip-link href=#m>Skip</a><main><nav>Home</nav>"
+        "<h1>Start</h1>"
         "<p>Go<span class=sr-only>, in a new window</span><div><button>Copy</button></div></main>"
         "<footer>Legal <a rel=next href=two>Part two</a></footer><script>track()</script>",
         ".html",
@@ -278,6 +287,7 @@ def test_tabs_that_the_html_leaves_out_are_named():
     [
         (".html", "<div>"),
         (".html", "<ul><li>"),
+        (".html", "<b><div></b>"),
         (".md", "> "),
         (".md", "<Tab></Tab><Tab>\n"),
         (".rst", "- "),
@@ -286,6 +296,11 @@ def test_tabs_that_the_html_leaves_out_are_named():
 def test_nesting_past_the_limit_is_refused_and_never_dropped_in_silence(suffix, unit):
     with pytest.raises(ReadError, match="nested too deeply"):
         read(unit * 20_000 + "x", suffix)
+
+
+def test_so_are_admonitions_in_admonitions():
+    with pytest.raises(ReadError, match="nested too deeply"):
+        read("".join(f"{' ' * depth}!!! note\n" for depth in range(150)), ".md")
 
 
 SCRAPS = [

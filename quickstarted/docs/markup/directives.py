@@ -38,7 +38,16 @@ def split_options(content: str) -> tuple[dict[str, str], str, int]:
     return options, "\n".join(lines[count:]), count
 
 
-def holds_markup(name: str) -> bool:
+def _is_session(body: str) -> bool:
+    """Projects have directives of their own for terminal sessions."""
+    return body.lstrip().startswith("$ ")
+
+
+def holds_markup(name: str, body: str) -> bool:
+    if name in (*_TABS, *NOTES):
+        return True
+    if _is_session(body):
+        return False
     return name not in (*_CODE, *_LANGUAGES, *_INCLUDES, *_UNSEEN, "code-tab", "toctree")
 
 
@@ -53,9 +62,9 @@ def apply(
         out.end_tabs()
     if name in _TABS:
         out.open_tab(re.sub(r"[:{][\w-]+[:}]`[^`]*`", "", argument).strip() or argument)
-    elif name in _TAB_SETS:
+    elif name in (*_TAB_SETS, *_UNSEEN):
         out.end_tabs()
-    elif name in (*_CODE, *_LANGUAGES, "code-tab"):
+    elif name in (*_CODE, *_LANGUAGES, "code-tab") or (name not in NOTES and _is_session(body)):
         tab = (rest or language) if name == "code-tab" else ""
         info = Info(_LANGUAGES.get(name) or language or options.get("language", ""), title, tab)
         if "hide" not in options:
@@ -76,7 +85,7 @@ def apply(
             out.open_item("- ")
             out.prose(document_link(entry, out, source))
             out.close_item()
-    elif name not in (*_UNSEEN, *_UNTITLED):
+    elif name not in _UNTITLED:
         plain = name in ("admonition", "dropdown", "topic", "rubric", "card", "grid-item-card")
         out.label(argument if plain else f"{name.capitalize()}: {argument}".rstrip(": "))
     yield

@@ -18,8 +18,9 @@ from quickstarted.docs.markup.text import squeeze
 
 MAX_DEPTH = 2000
 _FEW_TAGS = 12_000  # however these nest, the parser is quick
-_NO_END_TAG = re.compile("area|br|col|embed|[ht]r|img|input|link|meta|source|wbr|[ap]|li|[dt][dht]")
-_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
+_NO_END_TAG = re.compile("area|w?br|col|[ht]r|img|input|link|meta|source|[ap]|li|[dt][dht]|option")
+_ENDS_ITS_CHILDREN = re.compile(r"div|section|article|[uod]l|table|pre|svg|nav|script|style|h\d")
+_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)[^<>]*")
 _PRE = re.compile(r"<!--.*?(?:-->|\Z)|(<pre\b[^<>]*>\n?)", re.I | re.S)
 _REFRESH = re.compile(r"""\s*\d\d?(?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _WAITING = re.compile(r"loading|javascript|please wait|just a moment", re.I)
@@ -63,23 +64,29 @@ def read_fragment(text: str, outline: Outline, source: Source) -> None:
 
 
 def _parse(text: str) -> LexborHTMLParser:
-    """An HTML parser's time grows with the square of the depth, so estimate that first."""
     if text.count("<") > _FEW_TAGS:
-        stack: list[str] = []
-        counts: Counter[str] = Counter()
-        for tag in _TAG.finditer(text):
-            name = tag[2].lower()
-            if tag[1]:
-                while counts[name]:
-                    counts[closed := stack.pop()] -= 1
-                    if closed == name:
-                        break
-            elif not _NO_END_TAG.fullmatch(name) and name != "option":
-                stack.append(name)
-                counts[name] += 1
-                if len(stack) > MAX_DEPTH:
-                    raise too_deep()
+        _check_depth(text)
     return LexborHTMLParser(text)
+
+
+def _check_depth(text: str) -> None:
+    """An HTML parser's time grows with the square of the depth, so estimate that first."""
+    stack: list[str] = []
+    counts: Counter[str] = Counter()
+    for tag in _TAG.finditer(text):
+        name = tag[2].lower()
+        if tag[1]:
+            ends = counts[name] > 0 and (
+                stack[-1] == name or bool(_ENDS_ITS_CHILDREN.fullmatch(name))
+            )
+            while ends:
+                counts[closed := stack.pop()] -= 1
+                ends = closed != name
+        elif not (_NO_END_TAG.fullmatch(name) or (counts["svg"] and tag[0].endswith("/"))):
+            stack.append(name)
+            counts[name] += 1
+            if len(stack) > MAX_DEPTH:
+                raise too_deep()
 
 
 def _lines(tree: LexborHTMLParser, text: str, source: Source) -> dict[int, int]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -28,6 +29,7 @@ _NO_LANGUAGE = (
     "highlight",
 )
 _WRAPPERS = 8
+_BEYOND_WRAPPERS = ("body", "main", "article", "section", "li")
 
 
 def holders(nodes: Iterable[LexborNode]) -> set[int]:
@@ -39,6 +41,15 @@ def holders(nodes: Iterable[LexborNode]) -> set[int]:
             found.add(node.mem_id)
             node = node.parent
     return found
+
+
+def ancestors(start: LexborNode) -> Iterator[LexborNode]:
+    """The node and the few around it that may be its wrappers."""
+    node: LexborNode | None = start
+    for _ in range(_WRAPPERS):
+        if node is not None:
+            yield node
+            node = node.parent
 
 
 def read_code(block: LexborNode) -> tuple[str, Info]:
@@ -60,12 +71,7 @@ def read_code(block: LexborNode) -> tuple[str, Info]:
 def _described_by(block: LexborNode) -> Iterator[LexborNode]:
     if code := block.css_first("code"):
         yield code
-    node: LexborNode | None = block
-    for _ in range(_WRAPPERS):
-        if node is None or node.tag in ("body", "main", "article", "section", "li"):
-            return
-        yield node
-        node = node.parent
+    yield from takewhile(lambda node: node.tag not in _BEYOND_WRAPPERS, ancestors(block))
 
 
 def _text(block: LexborNode) -> str:

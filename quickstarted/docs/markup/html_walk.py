@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
 from quickstarted.docs.markup import html_themes
-from quickstarted.docs.markup.html_code import holders, read_code
+from quickstarted.docs.markup.html_code import ancestors, holders, read_code
 from quickstarted.docs.markup.outline import Outline
 from quickstarted.docs.markup.text import code_span, squeeze
 
@@ -32,6 +33,7 @@ class _Tabs:
 
     labels: list[LexborNode] = field(default_factory=list)
     started: bool = False
+    one_block_each: bool = False
 
     def take(self, panel: LexborNode) -> str:
         named = panel.attributes
@@ -43,13 +45,13 @@ class _Tabs:
                 return self.labels.pop(index).text()
         if not self.labels:
             return named.get("data-title") or named.get("aria-label") or named.get("title") or ""
-        # A site that sends one panel sends the selected one.
-        return self.take_selected() if panel.next is None else self.labels.pop(0).text()
+        return self.take_next(selected=panel.next is None)
 
-    def take_selected(self) -> str:
+    def take_next(self, selected: bool) -> str:
+        """A site that sends one panel only sends the selected one."""
         states = [label.attributes.get("aria-selected") for label in self.labels[:50]]
         self.started = True
-        return self.labels.pop(states.index("true") if "true" in states else 0).text()
+        return self.labels.pop(states.index("true") if selected and "true" in states else 0).text()
 
 
 def _children(node: LexborNode) -> Visit:
@@ -64,11 +66,7 @@ class Walker:
         code, panels = root.css(html_themes.CODE), root.css(html_themes.TAB_PANELS)
         labels = root.css(html_themes.TAB_LABELS)
         self.structure = holders([*code, *panels, *labels])  # cannot be run into a line of text
-        titles = [
-            node
-            for node in root.css(html_themes.CODE_TITLES)
-            if node.mem_id not in self.structure or node.css_first("pre strong")
-        ]
+        titles = [node for node in root.css(html_themes.CODE_TITLES) if not self.holds(node)]
         self.visits = {
             node.mem_id: visit
             for nodes, visit in (
@@ -81,6 +79,7 @@ class Walker:
             )
             for node in nodes
         }
+        self.blocks_in = Counter(above.mem_id for node in code for above in ancestors(node))
         self.code_ids = {node.mem_id for node in code}
         self.text: list[str] = []
         self.inline: list[str] = []  # the open elements whose content makes one line
@@ -217,13 +216,9 @@ class Walker:
         self.out.label("".join(content))
 
     def code_title(self, node: LexborNode) -> Visit:
-        parent = node.parent
-        near = parent.parent if parent is not None and not self.holds(parent) else parent
-        if node.tag == "span" and parent is not None and parent.tag in ("p", "li", "td"):
-            near = None
-        if node.tag == "th" and near is not None:
-            near = near.parent
-        if self.inline or near is None or not self.holds(near):
+        above = list(ancestors(node))[1 : 4 if node.tag == "th" else 3]
+        in_prose = self.inline or (node.tag == "span" and above[0].tag in ("p", "li", "td"))
+        if in_prose or not any(map(self.holds, above)):
             return self.element(node)
         self.flush()
         self.out.label(self.title)
@@ -241,12 +236,21 @@ class Walker:
             return _children(node)  # only a wrapper of other blocks
         text, info = read_code(node)
         title, self.title = self.title, ""
-        info = info._replace(title=info.title or title)
-        if self.tabs.labels and not self.tabs.started:  # tabs whose one panel is not marked
-            info = info._replace(tab=self.tabs.take_selected().replace(" / ", "/"))
+        info = info._replace(title=info.title or title, tab=self.unmarked_tab())
         self.out.code(text, info, self.file, self.lines.get(node.mem_id))
-        self.settle()
+        if not self.tabs.one_block_each:
+            self.settle()
         return iter(())
+
+    def unmarked_tab(self) -> str:
+        """Labels without marked panels have a block each, or one block for the selected label."""
+        tabs = self.tabs
+        if not tabs.labels or (tabs.started and not tabs.one_block_each):
+            return ""
+        if not tabs.started:
+            counts = (self.blocks_in[node.mem_id] for node in ancestors(tabs.labels[0]))
+            tabs.one_block_each = next(filter(None, counts), 0) == len(tabs.labels)
+        return tabs.take_next(selected=not tabs.one_block_each).replace(" / ", "/")
 
     def tab_group(self, node: LexborNode) -> Visit:
         self.flush()

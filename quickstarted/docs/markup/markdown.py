@@ -232,7 +232,7 @@ class _Reader:
             return
         source = self.source.within(start + skipped)
         with directives.apply(name, argument, options, body, self.out, source):
-            if directives.holds_markup(name):
+            if directives.holds_markup(name, body):
                 self.nested(textwrap.dedent(body), start + skipped)
 
 

@@ -246,7 +246,8 @@ def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
             if state.sCount[line] >= state.blkIndent and re.fullmatch("=+|-+", text):
                 tag = "h1" if text[0] == "=" else "h2"
                 break
-            if any(rule(state, line, state.lineMax, True) for rule in enders):
+            is_prose = text[:1].isalpha() and "|" not in text  # no rule starts with a letter
+            if not is_prose and any(rule(state, line, state.lineMax, True) for rule in enders):
                 break
         line += 1
     state.parentType = parent

@@ -88,6 +88,7 @@ class Outline:
         self.title = self.title or plain
 
     def prose(self, text: str) -> None:
+        text = text.replace("\xa0", " ")
         self._paragraph([inert(line) for line in map(str.strip, text.split("\n")) if line])
 
     def label(self, text: str) -> None:

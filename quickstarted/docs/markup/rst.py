@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from docutils import nodes
 
 from quickstarted.docs.failures import ReadError
@@ -81,8 +79,7 @@ class _Reader:
         options = {"language": self.language} if name != "literalinclude" else {}
         if name == "highlight":
             self.language = "" if argument == "default" else argument
-        if directives.holds_markup(name):
-            argument = re.sub(r"``([^`]+)``", r"`\1`", argument)
+        argument = argument.replace("``", "`")
         body, source = self.as_typed(node["body"], line), self.source.within(line - 1)
         with directives.apply(name, argument, options | node["options"], body, self.out, source):
             self.children(node)

@@ -52,7 +52,7 @@ class _KeepsDirectives:
             content[0] = content[0].strip()
         node = Directive(name=name, argument=argument, options=options, body=body)
         node.line = offset + 1
-        if directives.holds_markup(name):
+        if directives.holds_markup(name, body):
             content.disconnect()
             margins = [len(line) - len(line.lstrip()) for line in content if line]
             content.trim_left(min(margins, default=0))

@@ -74,7 +74,7 @@ def fence(text: str, info: Info) -> str:
 
 
 def code_span(text: str) -> str:
-    text = text.replace("\n", " ").strip()
+    text = re.sub("[\r\n]", " ", text).strip()
     marks, pad = _backticks(text, 1), " " * ("`" in text)
     return f"{marks}{pad}{text}{pad}{marks}" if text else ""
 
