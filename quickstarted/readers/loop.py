@@ -145,7 +145,7 @@ class _Conversation:
         ]
 
     def _run(self, call: Call) -> Answer:
-        answered = answer(self._tools, call) if self._tools.remaining() > 0 else None
-        if answered is None or self._tools.remaining() <= 0:
+        answered = answer(self._tools, call)
+        if self._tools.remaining() <= 0:
             raise out_of_time(self._tools)
         return answered

@@ -67,7 +67,7 @@ def adapter_for(agent: str, base_url: str) -> tuple[str, str]:
         return "claude", "Claude"
     require_extra("openai", f"--agent {agent}")
     if agent == "gemini":
-        return "openai", "Chat"
+        return "openai", "Gemini"
     hosted = (urlsplit(base_url).hostname or "").endswith(_RESPONSES_HOSTS)
     wanted = os.environ.get(FORMAT_VARIABLE) or ("responses" if hosted else "chat")
     if wanted not in ("chat", "responses"):

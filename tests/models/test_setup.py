@@ -59,6 +59,15 @@ def test_a_missing_extra_says_how_to_install_it(model, monkeypatch):
         make_reader("gemini", "scripted")
 
 
+def test_gemini_gets_no_header_that_is_meant_for_openai(converse, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "authorization: private\nX-Proxy-Key: private")
+    monkeypatch.setenv("OPENAI_ORG_ID", "private")
+    final, _, server = converse("gemini", Say("Done."))
+    assert final.stop_reason is Stop.COMPLETED
+    assert "private" not in str(server.headers)
+    assert "private" in str(converse("openai", Say("Done."))[2].headers)
+
+
 def test_only_openais_own_api_is_asked_through_responses():
     assert adapter_for("openai", "https://api.openai.com/v1") == ("openai", "Responses")
     assert adapter_for("openai", "http://localhost:8080/v1") == ("openai", "Chat")

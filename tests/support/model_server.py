@@ -181,6 +181,7 @@ class ModelServer(ThreadingHTTPServer):
         }
         self.delay = delay
         self.requests = []
+        self.headers = None  # of the last request
         self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
         self._lock = threading.Lock()
@@ -205,6 +206,7 @@ class ModelServer(ThreadingHTTPServer):
         script = next(turns for cue, turns in self.scripts.items() if cue in prompt)
         with self._lock:
             self.requests.append(request)
+            self.headers = headers
             queue = script[min(turn, len(script) - 1)]
             reply = queue.pop(0) if len(queue) > 1 else queue[0]
         if headers["Authorization"] != f"Bearer {KEY}":

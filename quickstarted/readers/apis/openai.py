@@ -7,6 +7,7 @@ servers offer Chat Completions only. Both cache prompts unasked.
 from __future__ import annotations
 
 import json
+import os
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -74,10 +75,15 @@ def _echoable(arguments: object) -> str:
 
 class Chat:
     def __init__(self, model: str, key: str, base_url: str) -> None:
-        client = openai.OpenAI(api_key=key, base_url=base_url, max_retries=0)
+        client = openai.OpenAI(
+            api_key=key, base_url=base_url, max_retries=0, default_headers=self._headers(key)
+        )
         self._create = client.chat.completions.with_raw_response.create
         self._model = model
         self._tools = [{"type": "function", "function": function} for function in _functions()]
+
+    def _headers(self, key: str) -> Json:
+        return {}
 
     def send(self, messages: list[Json]) -> httpx2.Response:
         return _send(self._create, model=self._model, tools=self._tools, messages=messages)
@@ -108,6 +114,16 @@ class Chat:
 
     def answers(self, answers: Sequence[Answer]) -> list[Json]:
         return [{"role": "tool", "tool_call_id": a.call.id, "content": a.text} for a in answers]
+
+
+class Gemini(Chat):
+    def _headers(self, key: str) -> Json:
+        """The SDK takes headers for OpenAI from the environment, and they may hold credentials."""
+        lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+        names = [line.partition(":")[0].strip() for line in lines if ":" in line]
+        names = [name for name in names if name.lower() != "authorization"]
+        withheld = dict.fromkeys([*names, "OpenAI-Organization", "OpenAI-Project"], openai.omit)
+        return withheld | {"Authorization": f"Bearer {key}"}
 
 
 class Responses:
