@@ -49,14 +49,14 @@ def mcp(
     settings = api.RunOptions(
         out=out or config.run.out,
         secrets=flags.granted_secrets(secret),
-        docs=api.DocsOptions(
-            cache_dir=cache_dir or config.run.cache_dir,
-            refresh=refresh,
-            offline=offline,
-            rate_limit=rate_limit,
-            ignore_robots=ignore_robots,
-            affordances=affordances,
-            docs_from=tuple(docs_from or ()),
+        docs=options.docs_options(
+            cache_dir or config.run.cache_dir,
+            refresh,
+            offline,
+            rate_limit,
+            ignore_robots,
+            docs_from,
+            affordances,
         ),
         sandbox=SandboxOptions(
             image=image or config.run.image,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -59,6 +59,7 @@ def docs_options(
     rate_limit: float | None,
     ignore_robots: bool,
     docs_from: list[str] | None,
+    affordances: Literal["all", "none"] = "all",
 ) -> DocsOptions:
     from quickstarted.docs.options import DocsOptions
 
@@ -68,5 +69,6 @@ def docs_options(
         offline=offline,
         rate_limit=rate_limit,
         ignore_robots=ignore_robots,
+        affordances=affordances,
         docs_from=tuple(docs_from or ()),
     )

@@ -25,7 +25,6 @@ _PROJECT_TOOL = re.compile(r"(uv|poetry|pdm) add |(pipenv) install ")
 class PlanStep:
     command: str
     origin: Origin
-    guard: bool = False  # its failure does not stop the replay
     shown: tuple[str, ...] = field(default=(), compare=False)  # the page's sample output
 
 
@@ -146,7 +145,7 @@ class _Planner:
             if not self._may_fail:
                 self.steps.append(PlanStep(MAY_FAIL, origin))
             text, self._may_fail = shlex.join(["qs_may_fail", text, failure]), True
-        self.steps.append(PlanStep(text, origin, command.guard, command.output))
+        self.steps.append(PlanStep(text, origin, command.output))
         if tool := _PROJECT_TOOL.match(command.text):
             self._python = f"{tool[1] or tool[2]} run python"
         if re.search(r"\bactivate\b", command.text):

@@ -47,7 +47,6 @@ class Command:
     text: str
     output: tuple[str, ...] = ()  # what the page shows after it, from `output_row` on
     output_row: int = 0
-    guard: bool = False
 
     @property
     def shown_failure(self) -> str | None:
@@ -90,7 +89,7 @@ def commands(rows: list[str], *, bare: bool, root: bool = False) -> Iterator[Com
         opens_session = any(row.lstrip().startswith(">>> ") for row in rows[end : end + 1])
         output = tuple(block.until_prompt(end)) if prompted or opens_session else ()
         for line in split_lines("\n".join(typed)):
-            yield Command(index + line.number - 1, line.text, output, end, line.guard)
+            yield Command(index + line.number - 1, line.text, output, end)
         index = end + len(output)
 
 

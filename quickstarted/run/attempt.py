@@ -32,6 +32,7 @@ from quickstarted.verdict.record import record
 from quickstarted.verdict.timeline import Timeline
 
 if TYPE_CHECKING:
+    from quickstarted.docs.page import Page
     from quickstarted.docs.plan import PlanStep
     from quickstarted.readers.reader import Reader
 
@@ -141,14 +142,21 @@ class Attempt:
                     self._docs.record(page)
                 replay = self._task.replay
                 if isinstance(replay, PageReplay) and len(pages) == len(self._task.docs.route):
-                    from quickstarted.docs.plan import make_plan
-
-                    plan = make_plan(pages, replay)
-                    self._emit(ev.Plan(entries=plan.entries))
-                    steps = plan.steps
+                    steps = self._plan(pages, replay)
             route.set_result(steps)
         except Exception as error:
             route.set_exception(error)
+
+    def _plan(self, pages: list[Page], replay: PageReplay) -> tuple[PlanStep, ...]:
+        from quickstarted.docs.plan import PlanError, make_plan
+
+        try:
+            plan = make_plan(pages, replay)
+        except PlanError as error:
+            self._emit(ev.Plan(entries=error.entries))
+            raise
+        self._emit(ev.Plan(entries=plan.entries))
+        return plan.steps
 
     def _await(self, route: Future[tuple[PlanStep, ...]]) -> tuple[PlanStep, ...]:
         while not wait([route], timeout=0.1).done:

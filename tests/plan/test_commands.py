@@ -59,11 +59,6 @@ def test_each_command_keeps_its_line(text, expected):
     assert _lines(sh(text)) == expected
 
 
-def test_a_guard_is_marked():
-    steps = plan_of(sh("[ -f x ] && exit 1\na && b")).steps
-    assert [step.guard for step in steps] == [True, False]
-
-
 @pytest.mark.parametrize(
     ("block", "expected"),
     [
