@@ -27,7 +27,7 @@ class Stop(StrEnum):
     COMPLETED = "completed"
     COMMAND_FAILED = "command_failed"
     MAX_TURNS = "max_turns"
-    MAX_SECONDS = "max_seconds"
+    MAX_SECONDS = "timeout"
     MAX_COMMAND_SECONDS = "max_command_seconds"
     MAX_TOKENS = "max_tokens"
     MAX_SPEND = "max_spend"

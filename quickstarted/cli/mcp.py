@@ -73,6 +73,8 @@ def mcp(
         console = Console(verbose=False, quiet=True, repeat=1, file=sys.stderr)
         done.append(api.run([loaded], settings, console, reader))
         console.conclude(done[0])
+        if not done[0].results.runs:
+            raise KeyboardInterrupt
         return done[0].results.runs[0]
 
     serve(judge, loaded)

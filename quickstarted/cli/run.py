@@ -70,6 +70,10 @@ def run(
     loaded = load_tasks(tasks or [], example or [], config)
     if save_replay and (agent == "replay" or len(loaded) > 1):
         raise UsageError("--save-replay takes one task and a model, such as --agent claude.")
+    if save_replay and save_replay.resolve() == loaded[0].file:
+        raise UsageError(
+            f"--save-replay would overwrite the task {save_replay}. Name another file."
+        )
     settings = api.RunOptions(
         agent=agent,
         model=model,

@@ -14,7 +14,6 @@ from urllib.request import url2pathname
 
 import yaml
 
-from quickstarted.errors import UsageError
 from quickstarted.events import Event, ToolCall, ToolResult
 from quickstarted.readers import effects
 from quickstarted.shell import is_complete, simple_commands, split_lines
@@ -182,8 +181,6 @@ def write_replay(events: Sequence[Event], path: Path, task: Task | None = None) 
     steps = replay_list(events)
     data = {}
     if task:
-        if path.resolve() == task.file.resolve():
-            raise UsageError(f"--save-replay would overwrite the task {path}. Name another file.")
         ran = sum(result.duration for _, result in _commands(events))
         pauses = sum(map(int, re.findall(r"^sleep (\d+)$", "\n".join(steps), re.MULTILINE)))
         data = _portable(_whole_task(task, 2 * ran + pauses), path.resolve().parent)

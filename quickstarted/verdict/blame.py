@@ -12,6 +12,7 @@ from quickstarted.verdict.timeline import Command, Timeline
 
 _LOOKING = frozenset({"ls", "cat", "pwd", "which", "head", "tail", "grep", "find", "echo"})
 _WAY_ROUND = 5
+_TIMED_OUT = 124  # by us, or by a `timeout` round a server
 
 
 def blame_of(place: Place) -> Blame:
@@ -67,13 +68,14 @@ class Trail:
         return [step for step in steps if step.stumbled and not self.made_good_by(step)]
 
     def friction(self) -> list[Friction]:
-        """For a model's pass: documented commands that failed, each with the way round."""
+        """For a model's pass: documented commands that failed, each with the way round, if any."""
         found: dict[tuple[str, int], Friction] = {}
         for command in self.timeline.steps:
             place = self.place(command) if command.stumbled else None
-            if not place or command.outcome.timed_out or excuse(command):
+            if not place or command.outcome.exit_code == _TIMED_OUT or excuse(command):
                 continue
-            if way_round := self._way_round(command):
+            way_round = self._way_round(command)
+            if way_round or not (command.outcome.ok or self.made_good_by(command)):
                 found.setdefault(
                     (place.url, place.index),
                     Friction(

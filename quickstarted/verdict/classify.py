@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from quickstarted import events as ev
 from quickstarted.events import Mode, Stop
@@ -27,7 +28,6 @@ _BUDGETS = {
     Stop.MAX_SPEND: "max_spend",
     Stop.CONTEXT_FULL: "context",
 }
-_RAISE = {"max_spend": "Raise --max-spend.", "context": "Lower `budgets.max_output_chars`."}
 _ROUTE: dict[ev.DocsFailure, tuple[Class, str, str]] = {
     "not_found": (Class.DOCS_GAP, "does not exist", "Restore the page, or mend its address."),
     "needs_javascript": (
@@ -74,7 +74,7 @@ def check_verdict(check: Command) -> Verdict:
 
 
 def _budget(name: str, what: str, command: Command | None = None) -> Verdict:
-    advice = _RAISE.get(name, f"Raise `budgets.{name}` in the task.")
+    advice = f"Raise `budgets.{name}` in the task."
     return Verdict(Class.BUDGET_EXHAUSTED, f"{what} ran out of {name}.", advice, command, name)
 
 
@@ -138,7 +138,7 @@ def _model(trail: Trail) -> Verdict | None:
         if verdict := _model_excuse(trail, command):
             return verdict
     if timeline.final and (budget := _BUDGETS.get(timeline.final.stop_reason)):
-        return _budget(budget, "The reader")
+        return replace(_budget(budget, "The reader"), advice=timeline.final.detail)
     for command in trail.unmended:
         if command.outcome.timed_out and trail.place(command):
             return _budget("max_command_seconds", command.name, command)

@@ -74,6 +74,11 @@ def test_a_way_round_a_documented_failure_is_friction():
     assert (friction.blame.url, friction.way_round) == ("one#install", ["pip install acme-cli"])
 
 
+def test_leaving_out_a_documented_command_that_fails_is_friction():
+    (friction,) = judged(ran("pip install acme", 1), ran("acme run app.py --debug")).friction
+    assert (friction.command, friction.way_round) == ("pip install acme", [])
+
+
 def test_running_documented_steps_out_of_order_is_no_friction():
     run = "acme run app.py --debug"
     assert not judged(ran(run, 127), ran("pip install acme"), ran(run)).friction

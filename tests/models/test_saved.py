@@ -5,7 +5,6 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quickstarted.errors import UsageError
 from quickstarted.events import ToolCall, ToolResult
 from quickstarted.readers.saved import replay_list, write_replay
 from quickstarted.report.reading import events_of, load_results
@@ -87,9 +86,9 @@ def test_the_copy_of_a_task_means_the_same_from_another_folder(project):
 
 
 def test_the_task_is_never_overwritten(project):
-    task = load_task(project.task())
-    with pytest.raises(UsageError, match="overwrite"):
-        write_replay(trace("a"), task.file, task)
+    ran = project.run("--agent", "claude", "--save-replay", project.task())
+    assert ran.status == 3
+    assert "overwrite" in ran.output
 
 
 GET = "python3 -c \"import urllib.request as u; u.urlretrieve('http://localhost:8123/x', '{}')\""
