@@ -21,7 +21,7 @@ CONTEXT_CHARS = 400
 MAX_NESTING = 40  # of lists and quotes, and of tabs
 _SHELLS = ("sh", "bash", "zsh", "shell", "console", "shell-session", "shellscript", "powershell")
 _CAPTION = re.compile(
-    r"[\s#>*`-]*(?:\d+\. )?[*`]*(?:(?:File(?:name)?|Tab): (?:.* / )?)?[*`]*([^\s*`:]+)[*`:]*"
+    r"[\s#>*`\\-]*(?:\d+\. )?[*`]*(?:(?:File(?:name)?|Tab): (?:.* / )?)?[*`]*([^\s*`:]+)[*`:]*"
 )
 _LOCAL = "http://local.invalid/"  # lets urljoin resolve a project's paths
 
@@ -189,7 +189,7 @@ class Outline:
 
     def _caption(self, language: str) -> str:
         """A file name alone above a block, or on its tab, names it, unless it holds commands."""
-        above = self.pieces[-1] if self.pieces else ""
+        above = re.sub(r"\\?<[^<>]*>", "", self.pieces[-1][:1000]) if self.pieces else ""
         match = _CAPTION.fullmatch(above) if len(above) < 200 else None
         name = match[1].replace("\\", "") if match else ""
         if not is_file_name(name) or (above[0] == "#" and language in ("", "text")):
