@@ -30,7 +30,7 @@ class Toolbox:
 
     def read_docs(self, url: str, part: int = 1) -> str:
         self.emit(ToolCall(tool="read_docs", url=url))
-        return self.docs.read(url, part)
+        return self.docs.read(url, part, self.remaining())
 
     def bash(self, command: str, origin: Origin | None = None) -> ToolResult:
         """Run in the reader's terminal."""

@@ -73,7 +73,7 @@ def test_the_clock_starts_with_the_first_call_and_runs_in_a_command(project):
     assert "timed out" in told[1]
     assert (ran["task"]["classification"], ran["task"]["budget"]) == (
         "budget_exhausted",
-        "timeout",
+        "max_seconds",
     )
 
 
