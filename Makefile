@@ -23,9 +23,11 @@ images: engine  ## Build all our images, on a base made from Debian's packages i
 engine: .venv/.installed
 	@scripts/engine.sh
 
-bench: .venv/.dev images  ## Time qs beside the PyPI package of the same name
+bench: .venv/.dev images  ## Time qs beside the PyPI package of the same name, then each command
 	$(BIN)/python -m compileall -q quickstarted proxy
 	$(BIN)/python -m benchmarks.peer
+	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.reports
 
 live-models: .venv/.dev images  ## Run both model adapters against llama.cpp
 	scripts/live-models.sh

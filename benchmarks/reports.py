@@ -1,20 +1,16 @@
 """Times `qs report` and `qs diff`, as whole processes, on made-up sweeps of two sizes.
 
-python benchmarks/reports.py [--rounds N]
+python -m benchmarks.reports [--rounds N]
 """
 
 from __future__ import annotations
 
 import argparse
-import os
 import random
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.timing import QS, spread, timed
 from quickstarted import events as e
 from quickstarted.report.store import RunStore
 from quickstarted.results import Blame, Classification, Failure, Package, Run, Step
@@ -80,15 +76,8 @@ def make_sweep(out: Path, tasks: int, repeat: int) -> Path:
     return out
 
 
-def measure(rounds: int, *arguments: str | Path) -> str:
-    walls, cpus = [], []
-    for _ in range(rounds):
-        before, start = os.times(), time.perf_counter()
-        command = [Path(sys.executable).with_name("qs"), *arguments]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        walls.append(time.perf_counter() - start)
-        cpus.append(sum(os.times()[2:4]) - sum(before[2:4]))
-    return f"{statistics.median(walls):.2f} s ({statistics.median(cpus):.2f} s CPU)"
+def measure(rounds, *arguments):
+    return spread([timed([QS, *arguments], None) for _ in range(rounds)])
 
 
 def main() -> None:

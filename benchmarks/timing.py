@@ -13,7 +13,13 @@ def timed(command, folder, **options):
     """Seconds of wall clock. A run that fails has measured nothing."""
     started = time.perf_counter()
     done = subprocess.run(
-        command, cwd=folder, capture_output=True, text=True, check=False, **options
+        command,
+        stdin=subprocess.DEVNULL,
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+        **options,
     )
     if done.returncode:
         sys.exit(

@@ -24,4 +24,5 @@ replay:
 success:
   serve: .venv/bin/fastapi run main.py --port $QS_PORT
   wait_http:
+    path: /
     json: {message: Hello World}
