@@ -52,6 +52,7 @@ class Console(Watcher):
         self._lock = threading.Lock()
         self._live: Progress | None = None
         self._rows: dict[tuple[str, int], TaskID] = {}
+        self._said: set[tuple[str | None, ...]] = set()
         self._last: dict[tuple[str, int], str] = {}
 
     def __enter__(self) -> Console:
@@ -116,7 +117,13 @@ class Console(Watcher):
             self._say("\n".join(quoted(event.output)))
 
     def finished(self, run: Run) -> None:
-        self._say(describe_run(run), _COLOURS.get(run.classification, "yellow"))
+        """What an earlier attempt of the task has said is not said again."""
+        text = describe_run(run)
+        news = (run.task, run.reason, run.sandbox, str(run.friction), *run.notes)
+        if news in self._said:
+            text = text.partition("\n")[0] + ("" if run.passed else ", as before")
+        self._said.add(news)
+        self._say(text, _COLOURS.get(run.classification, "yellow"))
 
     def conclude(self, finished: Finished) -> None:
         self._say(f"\n{summary(finished.results)}")

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
 BUNDLE = f"{supervisor.HOME}/bundle.pem"
 
+RUNTIME_NEEDS = (
+    "A --runtime must use the network namespace that it is given; gVisor does so when it is "
+    "registered with --network=host."
+)
+
 _IMPATIENT = re.compile(r"https?://(?!localhost\b|127\.0\.0\.1\b|0\.0\.0\.0\b)")
 _DEFAULTS = {
     "TMPDIR": "/tmp",
@@ -89,14 +94,14 @@ class Sandbox:
         if _IMPATIENT.search(command):
             self.gateway.wait_ready()
 
-    def ensure_on_loopback(self, runtime: str) -> None:
-        """A runtime with a network stack of its own cannot reach the relay or a service."""
+    def ensure_runtime_fits(self, runtime: str) -> None:
+        """What another runtime breaks would otherwise pass for a fault of the docs."""
+        ask = self.shells.supervisor.ask
+        if said := ask("{ ls -ld /tmp && touch -c .; } 2>&1 >/dev/null | __qs_rows"):
+            raise HarnessError(f"The runtime {runtime} cannot run this image: {said[0]}.")
         probe = f"(exec 3<>/dev/tcp/{relay.PROXY[0]}/{relay.PROXY[1]}) && __qs_row reached"
-        if self.shells.supervisor.has_bash and not self.shells.supervisor.ask(probe):
-            raise HarnessError(
-                f"The runtime {runtime} keeps the sandbox from the gateway: it does not use the "
-                "container's network namespace. For gVisor, register runsc with --network=host."
-            )
+        if self.shells.supervisor.has_bash and not ask(probe):
+            raise HarnessError(f"The sandbox cannot reach the gateway. {RUNTIME_NEEDS}")
 
     def has_running_processes(self) -> bool:
         """Whether anything but the supervisor is left."""

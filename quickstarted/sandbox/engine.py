@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import secrets
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
@@ -19,6 +20,7 @@ from quickstarted.sandbox.stream import Stream
 ROLE = "quickstarted.role"
 SESSION = "quickstarted.session"
 _TIMEOUT = 300
+_REMOVAL_SECONDS = 30
 
 
 class EngineError(HarnessError):
@@ -177,19 +179,23 @@ class Container:
 
     def remove(self) -> None:
         """Kill and remove it, and return once it is gone."""
-        api = self.engine.api
+        deadline = time.monotonic() + _REMOVAL_SECONDS
         with engine_call(f"remove the {self.role} container", ignore=(404,)):
-            try:
-                api.remove_container(self.id, force=True, v=True)
-            except APIError as error:
-                if error.status_code != 409:  # the engine is already removing it
-                    raise
-                api.wait(self.id, condition="removed", timeout=30)
+            while True:
+                try:
+                    self.engine.api.remove_container(self.id, force=True, v=True)
+                    break
+                except APIError as error:
+                    # The engine is removing it already or, in Podman, one that depends on it.
+                    if error.status_code == 404 or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)
         self.engine.release(self)
         if self._stream:
             self._stream.close()
 
 
 def remove_all(containers: Iterable[Container]) -> None:
+    """Side by side, with the relays last, since others are in their namespaces."""
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(Container.remove, containers))
+        list(pool.map(Container.remove, sorted(containers, key=lambda c: c.role == "relay")))

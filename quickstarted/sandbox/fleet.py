@@ -11,7 +11,7 @@ from typing import IO, Any
 from quickstarted.errors import HarnessError
 from quickstarted.events import Emit
 from quickstarted.sandbox import images, services, supervisor
-from quickstarted.sandbox.container import Sandbox, environment
+from quickstarted.sandbox.container import RUNTIME_NEEDS, Sandbox, environment
 from quickstarted.sandbox.engine import Container, Engine, remove_all
 from quickstarted.sandbox.files import WORKSPACE
 from quickstarted.sandbox.gateway import Gateway
@@ -106,7 +106,7 @@ class Fleet:
             stack.callback(stream.close)
             if space:
                 space.free.result()
-            container.start()
+            self._start(container)
             if order.files:
                 order.files.seek(0)
                 container.put(WORKSPACE, order.files)
@@ -117,7 +117,7 @@ class Fleet:
             stack.callback(sandbox.disconnect)
             sandbox.furnish(runs_as_root=image.runs_as_root)
             if self.options.runtime:
-                sandbox.ensure_on_loopback(self.options.runtime)
+                sandbox.ensure_runtime_fits(self.options.runtime)
             self._start_services(sandbox, joined or container.id, made)
             yield sandbox
 
@@ -142,6 +142,14 @@ class Fleet:
                 remove_all([*made, space.relay.container])
             raise
         self._idle.append(_Namespace(space.relay, self._background.submit(remove_all, made)))
+
+    def _start(self, container: Container) -> None:
+        try:
+            container.start()
+        except HarnessError as error:
+            if self.options.runtime:
+                raise HarnessError(f"{error}. {RUNTIME_NEEDS}") from error
+            raise
 
     def _create(
         self, order: Order, image: Image, namespace: str | None, placeholders: Mapping[str, str]

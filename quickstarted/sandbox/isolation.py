@@ -37,7 +37,6 @@ class Finding:
 def _probes(mock_address: str) -> dict[str, str]:
     """Each claim, and a script that exits 0 if it holds."""
     capabilities = sum(1 << _CAPABILITY_BITS[name] for name in CAPABILITIES)
-    limit = "cat /sys/fs/cgroup/pids.max /sys/fs/cgroup/pids/pids.max 2>/dev/null"
     return {
         "an allowed host answers through the gateway": (
             f"{_CURL} -f --retry 5 --retry-all-errors -o /dev/null http://{_ALLOWED}/"
@@ -50,7 +49,6 @@ def _probes(mock_address: str) -> dict[str, str]:
         f"the capabilities are {', '.join(CAPABILITIES)}": (
             f"grep 'CapBnd:.{capabilities:016x}' /proc/self/status"
         ),
-        f"at most {MAX_PROCESSES} processes run": f"{limit} | grep -x {MAX_PROCESSES}",
     }
 
 
@@ -62,8 +60,8 @@ def _findings(sandbox: Sandbox, mock_address: str, options: SandboxOptions) -> I
     state = sandbox.container.inspect()
     yield Finding("nothing of this machine is mounted", not state["Mounts"], str(state["Mounts"]))
     host = state["HostConfig"]  # an engine that cannot enforce a limit drops it from here
-    limited = bool(host["Memory"] and host["CpuQuota"])
-    yield Finding(f"memory is limited to {options.memory}, and CPUs to {options.cpus:g}", limited)
+    limits = f"{options.memory} of memory, {options.cpus:g} CPUs and {MAX_PROCESSES} processes"
+    yield Finding(f"it has {limits}", all(host[key] for key in ("Memory", "CpuQuota", "PidsLimit")))
 
 
 def show_isolation(options: SandboxOptions, progress: Callable[[str], None]) -> list[Finding]:
