@@ -109,8 +109,14 @@ def run(
             repeated=options.repeat > 1,
             probe_affordances=options.probe_affordances,
         )
-        interrupted = _run_pending(means, by_name, store, options, watcher)
-        return Finished(store.finish(interrupted), store.directory)
+        try:
+            interrupted = _run_pending(means, by_name, store, options, watcher)
+            return Finished(store.finish(interrupted), store.directory)
+        except OSError as error:
+            raise HarnessError(
+                f"Cannot write to {store.directory}: {error.strerror}. Its results.json holds the "
+                "attempts up to then, and --resume runs the rest."
+            ) from error
 
 
 def _run_pending(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 from collections.abc import Mapping
 from concurrent.futures import Future, wait
@@ -25,6 +24,7 @@ from quickstarted.sandbox import kept
 from quickstarted.sandbox.container import Sandbox
 from quickstarted.sandbox.fleet import Fleet
 from quickstarted.shell import bash_only
+from quickstarted.task.loading import argument_for
 from quickstarted.task.model import PageReplay, Task
 from quickstarted.verdict.classify import route_verdict
 from quickstarted.verdict.provenance import Pages
@@ -99,7 +99,7 @@ class Attempt:
             mode=self._mode,
             attempt=self._number,
             goal=task.goal,
-            task_file=os.path.relpath(task.file) if task.file.is_relative_to(Path.cwd()) else None,
+            task_file=argument_for(task),
             route=tuple(map(self._docs.display, task.docs.route)),
             image=self._means.fleet.image_name(task),
         )

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
 import docker
+from docker.constants import DEFAULT_DOCKER_API_VERSION
 from docker.errors import APIError, DockerException
 from requests import RequestException
 
@@ -50,11 +51,11 @@ class Engine:
     def __init__(self) -> None:
         self.session = secrets.token_hex(6)
         self._local = threading.local()
-        self._version: str | None = None
+        self._version: str = DEFAULT_DOCKER_API_VERSION
         self._live: set[Container] = set()
         self._closed = False
         try:
-            self._version = self.api.api_version
+            self._version = self._connect().version(api_version=False)["ApiVersion"]
         except (DockerException, RequestException) as error:
             denied = "PermissionError" in str(error)
             raise EngineError(
@@ -64,10 +65,15 @@ class Engine:
                 else "No Docker engine answers: start Docker, or point DOCKER_HOST at one."
             ) from error
 
+    def _connect(self) -> docker.APIClient:
+        api: docker.APIClient = docker.from_env(version=self._version, timeout=_TIMEOUT).api
+        api.trust_env = False  # a company's proxy and CA bundle are not for the engine
+        return api
+
     @property
     def api(self) -> docker.APIClient:
         if not hasattr(self._local, "api"):
-            self._local.api = docker.from_env(version=self._version, timeout=_TIMEOUT).api
+            self._local.api = self._connect()
         api: docker.APIClient = self._local.api
         return api
 
@@ -196,6 +202,5 @@ class Container:
 
 
 def remove_all(containers: Iterable[Container]) -> None:
-    """Side by side, with the relays last, since others are in their namespaces."""
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(Container.remove, sorted(containers, key=lambda c: c.role == "relay")))
+        list(pool.map(Container.remove, containers))

@@ -67,7 +67,7 @@ def _send_input(stream: Stream) -> None:
     with contextlib.suppress(HarnessError, OSError):
         while data := os.read(sys.stdin.fileno(), 4096):
             stream.send(data)
-        stream.socket.shutdown(socket.SHUT_WR)
+        socket.socket.shutdown(stream.socket, socket.SHUT_WR)  # SSLSocket's own would drop TLS
 
 
 def _show_output(stream: Stream, *, framed: bool) -> None:

@@ -13,7 +13,8 @@ from quickstarted.sandbox.supervisor import Supervisor
 
 _STAT = re.compile(r"(\d+) \(.*\) ([^ZX]) (\d+) (\d+) (.*)", re.DOTALL)
 _LISTENING = "0A"
-_FULL_DISK_KB = 32 * 1024
+# Installers clear up after themselves, so a disk may be full only between two of our looks.
+_FULL_DISK_KB = 500_000
 _COUNTERS: dict[Limit, tuple[str, str]] = {
     "memory": ("oom_kill", "memory.events memory/memory.oom_control"),
     "processes": ("max", "pids.events pids/pids.events"),
@@ -104,7 +105,5 @@ class Processes:
                 self._counts[limit] = count
                 return limit
         rows = self._supervisor.ask("df -Pk /workspace | __qs_rows")
-        sizes = rows[-1].split()[1:4] if len(rows) > 1 else []
-        if sizes and all(map(str.isdigit, sizes)) and int(sizes[2]) < _FULL_DISK_KB < int(sizes[0]):
-            return "disk"
-        return None
+        free = re.search(r"\s[1-9]\d*\s+\d+\s+(\d+)\s+\d+%", "\n".join(rows))
+        return "disk" if free and int(free[1]) < _FULL_DISK_KB else None

@@ -18,7 +18,7 @@ class Stream:
     """An attached socket: plain bytes go in, and the engine's frames come out."""
 
     def __init__(self, attached: Any) -> None:
-        self._attached = attached  # holds the HTTP response, whose end would close the socket
+        self._response = attached._response  # the SDK's; its end closes the socket
         self.socket = getattr(attached, "_sock", attached)
         self.socket.settimeout(None)
         self._lock = threading.Lock()
@@ -47,4 +47,4 @@ class Stream:
         """Close stdin too, which ends a container that is tied to it."""
         with contextlib.suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
-        self.socket.close()
+        self._response.close()

@@ -106,6 +106,12 @@ def example_files() -> dict[str, Path]:
     return {file.stem: file for file in _in_folder(EXAMPLES)}
 
 
+def argument_for(task: Task) -> str:
+    """What names the task on a command line in the current folder."""
+    shipped = task.file.parent == EXAMPLES
+    return f"--example={task.file.stem}" if shipped else os.path.relpath(task.file)
+
+
 def _example(name: str) -> Path:
     files = example_files()
     if name not in files:

@@ -86,7 +86,7 @@ def excuse(
     """Why a command's failure says nothing about the docs, if so. `counts` picks the refusals."""
     limit = command.outcome.limit
     if limit == "disk":
-        reason = f"{command.name} failed while the Docker engine's disk was full."
+        reason = f"{command.name} failed while the Docker engine's disk was full, or nearly."
         advice = "Free some space; `qs clean` removes what qs has stored."
         return Verdict(Classification.HARNESS_ERROR, reason, advice, command)
     if limit:
