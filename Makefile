@@ -15,6 +15,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy scripts
 	$(BIN)/lint-imports --no-cache
 
 images: engine  ## Build all our images, on a base made from Debian's packages if none can be pulled

@@ -50,7 +50,8 @@ def details(run: Run) -> Iterator[str]:
     if run.reason and not run.passed:
         yield f"  {one_line(run.reason)}"
     if run.failure:
-        yield f"  {wording.failed_command(run.failure)}:"
+        if not run.reason.lower().removeprefix("the ").startswith(run.failure.phase):
+            yield f"  {wording.failed_command(run.failure)}:"  # the reason names another command
         yield from _evidence(run.failure.command, run.failure.output)
     if run.blame:
         yield f"  page: {one_line(wording.blamed_place(run.blame))}"
