@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from quickstarted.docs.plan_shell import is_comment
+from quickstarted.docs.plan.shell import is_comment
 
 _MAX_UNMARKED = 100  # lines of one statement that lack their `...`
 _PROMPT = re.compile(r"( *)>>>(?: |$)")
@@ -54,7 +54,7 @@ def launcher(command: str) -> str | None:
 
 
 def start_command(python: str) -> str:
-    driver = Path(__file__).with_name("plan_driver.py").read_text(encoding="utf-8") + "serve()"
+    driver = Path(__file__).with_name("driver.py").read_text(encoding="utf-8") + "serve()"
     return f"export QS_PYTHON=$(mktemp -d) && {python} -c \\\n{shlex.quote(driver)} &&\n{_CLIENT}"
 
 

@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 
 from quickstarted.docs.page import Page
-from quickstarted.docs.plan_kinds import PLAIN, SCRIPTS, SESSIONS
-from quickstarted.docs.plan_tabs import Tabs, has_words, labels_of
+from quickstarted.docs.plan.kinds import PLAIN, SCRIPTS, SESSIONS
+from quickstarted.docs.plan.tabs import Tabs, has_words, labels_of
 from quickstarted.events import Block
 from quickstarted.task.model import PageReplay
 

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from quickstarted.docs.markup.text import is_file_name
-from quickstarted.docs.plan_kinds import PLAIN, SCRIPTS, last_sentence
+from quickstarted.docs.plan.kinds import PLAIN, SCRIPTS, last_sentence
 from quickstarted.events import Block
 
 _ENDINGS = {

@@ -7,12 +7,12 @@ import shlex
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from quickstarted.docs import plan_files, plan_python
 from quickstarted.docs.page import Page
-from quickstarted.docs.plan_kinds import ShellReader, is_windows_line, placeholders
-from quickstarted.docs.plan_python import Statement
-from quickstarted.docs.plan_selectors import Selectors
-from quickstarted.docs.plan_shell import MAY_FAIL, Command, prompt_of
+from quickstarted.docs.plan import files, python
+from quickstarted.docs.plan.kinds import ShellReader, is_windows_line, placeholders
+from quickstarted.docs.plan.python import Statement
+from quickstarted.docs.plan.selectors import Selectors
+from quickstarted.docs.plan.shell import MAY_FAIL, Command, prompt_of
 from quickstarted.errors import HarnessError
 from quickstarted.events import Block, Origin, PlanEntry
 from quickstarted.task.model import PageReplay
@@ -61,7 +61,7 @@ class _Planner:
         self.selectors = selectors
         self.steps: list[PlanStep] = []
         self._shell = ShellReader()
-        self._files = plan_files.Files()
+        self._files = files.Files()
         self._python = "python3"
         self._in_session = False
         self._may_fail = False
@@ -88,8 +88,8 @@ class _Planner:
     def _add_block(self, block: Block, origin: Origin) -> tuple[_Action, str]:
         rows, lines = self.selectors.filled(block)
         typed: list[Command] | list[Statement] | str
-        if session := plan_python.is_session(rows):
-            typed = list(plan_python.statements(rows)) or "only comments"
+        if session := python.is_session(rows):
+            typed = list(python.statements(rows)) or "only comments"
         else:
             typed = self._shell.read(block, rows)
         if saving := self._saving(block, rows, not isinstance(typed, str), session):
@@ -103,15 +103,15 @@ class _Planner:
 
     def _saving(
         self, block: Block, rows: list[str], is_commands: bool, session: bool
-    ) -> plan_files.Saving | None:
+    ) -> files.Saving | None:
         text = "\n".join(rows)
         if name := self.selectors.saved_name(block, is_commands=is_commands):
             return self._files.save_whole(name, text, f"as {name}, from `save`")
         if session or (is_commands and prompt_of(rows)):
             return None
-        titled = plan_files.titled_name(block)
-        name = titled or plan_files.mentioned_name(block)
-        if not name or (is_commands and not plan_files.is_script_file(name)):
+        titled = files.titled_name(block)
+        name = titled or files.mentioned_name(block)
+        if not name or (is_commands and not files.is_script_file(name)):
             return None
         if is_commands and not titled and not re.match(r"#!|(?:#.*\n)*\w+=", text):
             return None  # "Create .env:" above the command that does it
@@ -141,7 +141,7 @@ class _Planner:
 
     def _add_command(self, command: Command, origin: Origin) -> None:
         text = command.text
-        if not plan_python.launcher(text) and (failure := command.shown_failure):
+        if not python.launcher(text) and (failure := command.shown_failure):
             if not self._may_fail:
                 self.steps.append(PlanStep(MAY_FAIL, origin))
             text, self._may_fail = shlex.join(["qs_may_fail", text, failure]), True
@@ -153,10 +153,10 @@ class _Planner:
 
     def _add_statement(self, statement: Statement, origin: Origin) -> None:
         # `python` alone, just before a session, is how the page opens that session.
-        if self.steps and (python := plan_python.launcher(self.steps[-1].command)):
-            self.steps[-1] = PlanStep(plan_python.start_command(python), self.steps[-1].origin)
+        if self.steps and (opener := python.launcher(self.steps[-1].command)):
+            self.steps[-1] = PlanStep(python.start_command(opener), self.steps[-1].origin)
         elif not self._in_session:
-            self.steps.append(PlanStep(plan_python.start_command(self._python), origin))
+            self.steps.append(PlanStep(python.start_command(self._python), origin))
         self._in_session = True
         self.steps.append(PlanStep(statement.command, origin, shown=statement.output))
 
@@ -166,8 +166,8 @@ def _with_sessions(typed: list[Command] | list[Statement]) -> list[Command | Sta
     result: list[Command | Statement] = []
     for each in typed:
         result.append(each)
-        if isinstance(each, Command) and plan_python.launcher(each.text):
-            result += plan_python.statements(each.output, each.output_row)
+        if isinstance(each, Command) and python.launcher(each.text):
+            result += python.statements(each.output, each.output_row)
     return result
 
 

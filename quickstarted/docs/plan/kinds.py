@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from quickstarted.docs import plan_shell
-from quickstarted.docs.plan_shell import Command, is_comment
+from quickstarted.docs.plan import shell
+from quickstarted.docs.plan.shell import Command, is_comment
 from quickstarted.events import Block
 from quickstarted.task.lint import NODE_TOOLS
 
@@ -88,12 +88,12 @@ class ShellReader:
             return "sample output"
         if language not in SCRIPTS | SESSIONS | PLAIN:
             return self._mislabelled(rows, code) or f"{language} code with no file name"
-        if plan_shell.has_root_prompt(rows) and not self._known(code):
-            return list(plan_shell.commands(rows, bare=False, root=True))
+        if shell.has_root_prompt(rows) and not self._known(code):
+            return list(shell.commands(rows, bare=False, root=True))
         if language in SCRIPTS:
             if self._is_output(block, code):
                 return "sample output"
-            return list(plan_shell.commands(rows, bare=True))
+            return list(shell.commands(rows, bare=True))
         return self._unlabelled(block, rows, code)
 
     def _is_typed(self, code: list[str]) -> bool:
@@ -108,25 +108,25 @@ class ShellReader:
 
     def _mislabelled(self, rows: list[str], code: list[str]) -> list[Command]:
         """Sites label a terminal by its output, and Sphinx calls any bare block Python."""
-        prompt = plan_shell.prompt_of(rows)
+        prompt = shell.prompt_of(rows)
         if prompt and prompt["sign"] in ("$", None) and _program(code[0][prompt.end() :]):
-            return list(plan_shell.commands(rows, bare=False))
+            return list(shell.commands(rows, bare=False))
         if code and all(_INSTALL.match(row.strip()) for row in code):
-            return list(plan_shell.commands(rows, bare=True))
+            return list(shell.commands(rows, bare=True))
         return []
 
     def _unlabelled(self, block: Block, rows: list[str], code: list[str]) -> list[Command] | str:
         session = block.language.lower() in SESSIONS
-        prompt = plan_shell.prompt_of(rows)
+        prompt = shell.prompt_of(rows)
         if prompt and prompt["sign"] in (">", "%", "➜") and not session:
             typed = [row[prompt.end() :] for row in code if row.startswith(prompt[0])]
             if not self._known(typed):
                 return "sample output"
         elif prompt and prompt["sign"] == ">" and re.match(r"\S+@\d", code[0][prompt.end() :]):
             return "sample output"  # npm's echo of a script
-        if prompt or (plan_shell.has_prompt(rows) and not self._known(code[:1])):
-            return list(plan_shell.commands(rows, bare=False, root=True)) or "sample output"
-        found = list(takewhile(_is_command, plan_shell.commands(rows, bare=True)))
+        if prompt or (shell.has_prompt(rows) and not self._known(code[:1])):
+            return list(shell.commands(rows, bare=False, root=True)) or "sample output"
+        found = list(takewhile(_is_command, shell.commands(rows, bare=True)))
         lines = [command.text.partition("\n")[0] for command in found]
         if self._known(lines) or (session and found and not _leads_to_output(block)):
             return found
@@ -149,7 +149,7 @@ class ShellReader:
 
     def _is_output(self, block: Block, code: list[str]) -> bool:
         """Output under a shell's label: nothing in it could be a command, and the page says so."""
-        if not code or plan_shell.prompt_of(code) or plan_shell.has_prompt(code):
+        if not code or shell.prompt_of(code) or shell.has_prompt(code):
             return False
         if self._known(code):
             return False
