@@ -46,7 +46,10 @@ _VENDORS = {
 
 def require_extra(name: str, feature: str) -> None:
     if importlib.util.find_spec(name) is None:
-        raise UsageError(f"{feature} needs an extra: pip install 'quickstarted-runner[{name}]'")
+        raise UsageError(
+            f"{feature} needs the extra {name}. Install qs again from its path or git URL with "
+            f"that extra, as in: pip install 'PATH[{name}]'"
+        )
 
 
 def _base_url(vendor: _Vendor) -> str:
