@@ -58,7 +58,8 @@ def init(
     file.write_text(made.text, encoding="utf-8")
     print(escaped(f"Wrote {file}."))
     if page and not made.runs:
-        print("The page has no commands to replay. Add the page that has them under `docs.path`.")
+        print("No code block of the page holds commands. If another page has them, add it under")
+        print("`docs.path`; if they stand in prose, put them in a block or write a replay list.")
     check = "confirm the proposed check" if made.has_check else "replace the placeholder check"
     print(f"Next, write its goal and {check}. Then:")
     for command in ("plan", "run"):

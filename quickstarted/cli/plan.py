@@ -88,7 +88,8 @@ def _print_list(name: str, commands: list[str], as_json: bool) -> None:
 def _print_blocks(entries: tuple[PlanEntry, ...], steps: tuple[PlanStep, ...]) -> None:
     commands = defaultdict(list)
     for step in steps:
-        commands[step.origin.url, step.origin.block].append(step.command)
+        if step.typed:
+            commands[step.origin.url, step.origin.block].append(step.typed)
     url = heading = ""
     for entry in entries:
         if entry.url != url:
@@ -97,12 +98,14 @@ def _print_blocks(entries: tuple[PlanEntry, ...], steps: tuple[PlanStep, ...]) -
             _say(f"  # {entry.heading}")
         url, heading = entry.url, entry.heading
         _say(f"    {entry.action:<4}  {entry.first_line[:44]:<44}  {entry.reason}")
-        if entry.action == "run":
-            for command in commands[entry.url, entry.block]:
-                _say(f"            $ {_short(command)}")
+        for command in commands[entry.url, entry.block]:
+            _say(f"            {_short(command)}")
     actions = [str(entry.action) for entry in entries]
     ran, saved, skipped = map(actions.count, ("run", "save", "skip"))
     print(f"Blocks: {ran} run, {saved} saved, {skipped} skipped.")
+    if any(entry.reason.endswith("no file name") for entry in entries):
+        print("A skipped block is not tested. To run one, label it `sh`; to make it a file, add")
+        print('`save: {"text in the block": app.py}` under `replay`.')
 
 
 def _say(line: str) -> None:

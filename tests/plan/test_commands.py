@@ -64,6 +64,14 @@ def test_each_command_keeps_its_line(text, expected):
     [
         (sh("pip install acme\nacme greet", language=""), ["pip install acme", "acme greet"]),
         (sh("pipp install acme", language=""), ["pipp install acme"]),
+        (sh("npn i acme", language=""), ["npn i acme"]),
+        (sh("pyton app.py", language=""), ["pyton app.py"]),
+        (sh("Pip install acme", language="console"), ["Pip install acme"]),
+        (sh("pip install acme,", language=""), ["pip install acme,"]),
+        (sh("ls\nCd a\nnpm run b\nDone.", language="console"), ["ls", "Cd a", "npm run b"]),
+        (sh("$ Pytest\n1 passed", language="pytest"), ["Pytest"]),
+        (sh("$ acme new\n    --name a\nmade"), ["acme new\n    --name a"]),
+        (sh("$ acme --help\n    --name a"), ["acme --help"]),
         (sh("mkdirr a\ncd a", language=""), ["mkdirr a", "cd a"]),
         (sh("npm test\n\nAll good!", language="text"), ["npm test"]),
         (sh("acme greet", language="console"), ["acme greet"]),
@@ -94,6 +102,9 @@ def test_a_program_that_the_page_installed_is_plainly_a_command():
         (sh("hello world", language=""), "not plainly commands"),
         (sh("npm notice created a lockfile", language=""), "not plainly commands"),
         (sh("export default {\n}", language=""), "not plainly commands"),
+        (sh("tests run: 5", language=""), "not plainly commands"),
+        (sh("Please install acme first", language=""), "not plainly commands"),
+        (sh("Done. Now:\nnpm run dev", language=""), "not plainly commands"),
         (sh("python = 3", language="text"), "not plainly commands"),
         (sh("> app@1.0.0 dev\n> vite", language="console"), "sample output"),
         (sh("Hello, World!", before="You should see:"), "sample output"),
@@ -137,6 +148,11 @@ def test_the_terminal_s_state_carries_over_and_the_first_failure_stops(replay):
 )
 def test_a_command_shown_failing_may_fail_only_as_shown(replay, command, failed):
     assert replay(plan_of(sh(f"$ {command}\nError: Missing name 'x'")))[1] == failed
+
+
+def test_an_error_that_only_starts_like_the_one_shown_is_a_failure(replay):
+    block = sh("$ sh -c 'echo Error: No such command; exit 2'\nError: No such option: --x")
+    assert replay(plan_of(block))[1] == (0, 1)
 
 
 _ROWS = ["$ a", "a \\", "> b", "cat <<E", "E", "'", "if a; then", "fi", "", "# c", ">>> x", "... y"]

@@ -19,6 +19,9 @@ def py(text, **fields):
         (py("# app.py\nx = 1"), "app.py"),
         (py("x = 1", before="Unlike b.py, it is short. Create `app.py` for Node.js:"), "app.py"),
         (py("x = 1", after="Save it as `app.py`. Never call it b.py."), "app.py"),
+        (py("x = 1", before="Create `app.py`. This will hold the app:"), "app.py"),
+        (py("x = 1", before="Here is the `app.py` file:"), "app.py"),
+        (sh("a = 1", language="", before="Create `acme.toml`:"), "acme.toml"),
         (sh("FROM x", language="docker", title="Dockerfile"), "Dockerfile"),
         (sh("echo hi", title="run.sh"), "run.sh"),
         (sh("KEY=1", before="Create a `.env` file:"), ".env"),
@@ -38,6 +41,8 @@ def test_a_named_block_is_saved_in_the_current_folder(replay, tmp_path, block, n
         py("x = 1", title="/etc/app.py"),
         py("x = 1", before="This is what `app.py` does:"),
         py("x = 1", before="Create `data.json` with this script:"),
+        py("x = 1", before="Create `app.py`. Here is how the library does it:"),
+        sh("Clock(1)", language="", before="Unlike `time.now`, it can create a date:"),
         sh("x()", language="js", title="Node.js"),
         sh("x: 1", language="", before="Add a key, e.g. this one, to `$HOME/.acmerc`:"),
     ],
@@ -85,6 +90,19 @@ def test_an_excerpt_does_not_overwrite_what_a_tool_made(replay):
     excerpts = (py("# ...\nc = 3", title=name) for name in ("made.py", "new.py"))
     plan = plan_of(sh("echo whole > made.py"), *excerpts, sh("cat made.py new.py"))
     assert replay(plan) == ("whole\n# ...\nc = 3\n", None)
+
+
+def test_a_file_that_the_page_only_shows_is_left_as_a_tool_made_it(replay):
+    shown = py("c = 3", before="The result is in the `made.py` file:")
+    assert replay(plan_of(sh("echo whole > made.py"), shown, sh("cat made.py"))) == (
+        "whole\n",
+        None,
+    )
+
+
+def test_comments_beside_keys_for_package_json_are_left_out():
+    keys = sh('{"homepage": "http://a.test" // yours\n}', language="json", title="package.json")
+    assert """npm pkg set --json -- 'homepage="http://a.test"')""" in commands(sh("ls"), keys)[1]
 
 
 def test_keys_for_package_json_are_merged_into_it(replay):

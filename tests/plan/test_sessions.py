@@ -67,3 +67,11 @@ def test_the_session_follows_the_terminal(replay):
 def test_each_page_starts_its_own_session(replay):
     pages = [page(py(">>> x = 1")), page(py(">>> x"), url="next.md")]
     assert "NameError" in replay(make_plan(pages, PageReplay()))[0]
+
+
+def test_a_continuation_of_a_statement_that_ended_too_soon_fails(replay):
+    assert replay(plan_of(sh(">>> max(1, 2)\n...     3)", language="pycon")))[1] == (0, 1)
+
+
+def test_a_pycon_block_runs_even_if_it_does_not_start_with_a_prompt(replay):
+    assert replay(plan_of(sh(">> a = 1\n>>> a", language="pycon")))[1] == (0, 2)

@@ -26,6 +26,7 @@ class PlanStep:
     command: str
     origin: Origin
     shown: tuple[str, ...] = field(default=(), compare=False)  # the page's sample output
+    typed: str = field(default="", compare=False)  # as a reader types it; empty for our own steps
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,8 @@ def make_plan(pages: list[Page], replay: PageReplay) -> ReplayPlan:
         raise PlanError("\n".join(misses), entries)
     if not any(entry.action == "run" for entry in entries):
         raise PlanError(
-            f"Page replay has nothing to run in the route's {len(entries)} code blocks. "
-            "`qs plan` gives the reason for each; widen the selectors, or write a replay list.",
+            "Page replay has nothing to run: `qs plan` gives the reason for each block. Widen the "
+            "selectors, add the page with the commands under `docs.path`, or write a replay list.",
             entries,
         )
     return ReplayPlan(entries, tuple(planner.steps))
@@ -88,7 +89,7 @@ class _Planner:
     def _add_block(self, block: Block, origin: Origin) -> tuple[_Action, str]:
         rows, lines = self.selectors.filled(block)
         typed: list[Command] | list[Statement] | str
-        if session := python.is_session(rows):
+        if session := python.is_session(rows, block.language.lower()):
             typed = list(python.statements(rows)) or "only comments"
         else:
             typed = self._shell.read(block, rows)
@@ -145,7 +146,7 @@ class _Planner:
             if not self._may_fail:
                 self.steps.append(PlanStep(MAY_FAIL, origin))
             text, self._may_fail = shlex.join(["qs_may_fail", text, failure]), True
-        self.steps.append(PlanStep(text, origin, command.output))
+        self.steps.append(PlanStep(text, origin, command.output, f"$ {command.text}"))
         if tool := _PROJECT_TOOL.match(command.text):
             self._python = f"{tool[1] or tool[2]} run python"
         if re.search(r"\bactivate\b", command.text):
@@ -154,11 +155,12 @@ class _Planner:
     def _add_statement(self, statement: Statement, origin: Origin) -> None:
         # `python` alone, just before a session, is how the page opens that session.
         if self.steps and (opener := python.launcher(self.steps[-1].command)):
-            self.steps[-1] = PlanStep(python.start_command(opener), self.steps[-1].origin)
+            self.steps[-1] = replace(self.steps[-1], command=python.start_command(opener), shown=())
         elif not self._in_session:
             self.steps.append(PlanStep(python.start_command(self._python), origin))
         self._in_session = True
-        self.steps.append(PlanStep(statement.command, origin, shown=statement.output))
+        typed = f">>> {statement.text}"
+        self.steps.append(PlanStep(statement.command, origin, statement.output, typed))
 
 
 def _with_sessions(typed: list[Command] | list[Statement]) -> list[Command | Statement]:

@@ -30,6 +30,7 @@ _ENDINGS = {
     "jsonc": "json jsonc",
     "dotenv": "env",
 }
+_USUAL = f"{' '.join(_ENDINGS.values())} toml txt html css xml csv sql conf sh go java php".split()
 _COMMENT = re.compile(
     r"(?:#|//|--|/\*|<!--) *(?:(?:file(?:name)?:?|contents? of|save (?:this )?(?:file )?as|in) +)?"
     r"(\S+?):?(?: *\*/| *-->)?",
@@ -38,11 +39,12 @@ _COMMENT = re.compile(
 _NAME = re.compile(r"(?<![\w./:$~{}-])(?!e\.g|i\.e)(\.?[\w/-]+(?:\.[\w-]+)*)")
 _WRITES = re.compile(
     r"\b(?:creat(?:e|ing)|sav(?:e|ed|ing)|writ(?:e|ing)|put|paste|place|copy|add|append|replace"
-    r"|(?:update|modify|change|edit)(?=.* (?:with|like|to be|as follows)\b)|called|named)\b|file:",
+    r"|(?:update|modify|change|edit)(?=.* (?:with|like|to be|as follows)\b)|called|named)\b",
     re.IGNORECASE,
 )
 _SAVE_IT = re.compile(r"save (?:it|this|that|the above)\b", re.IGNORECASE)
 _ADDS = re.compile(r"\b(?:add|append|insert)\b.*\b(?:to|into|end of|bottom of)\b", re.IGNORECASE)
+_JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+"?)|//.*')
 _ELISION = re.compile(
     r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code)|\.\.\.$|…$)",
     re.IGNORECASE | re.MULTILINE,
@@ -68,13 +70,22 @@ def mentioned_name(block: Block) -> str | None:
     """The file that a first-line comment, or the sentence before or after, says this is."""
     first = next((row for row in block.text.split("\n", 2) if not row.startswith("#!")), "")
     comment = _COMMENT.fullmatch(first.strip()[:200])
-    before, after = last_sentence(block.before), re.split(r"\. |\n", block.after)[0]
+    before, after = _lead(block), re.split(r"\. |\n", block.after)[0]
     candidates = [
         *([comment[1]] if comment else []),
-        *(_NAME.findall(before) if _WRITES.search(before) else []),
+        *(_NAME.findall(before) if _WRITES.search(before) or "file:" in before.lower() else []),
         *(_NAME.findall(after) if _SAVE_IT.match(after) else []),
     ]
     return next((name for name in candidates if _suits(name, block)), None)
+
+
+def _lead(block: Block) -> str:
+    """The last sentence before a block, and the one before that if the last refers to it."""
+    last = last_sentence(block.before)
+    earlier = block.before.strip().removesuffix(last)
+    if earlier.endswith(" ") and re.match(r"(?:This|It) (?:file )?(?:will|should) ", last):
+        return f"{last_sentence(earlier)} {last}"
+    return last
 
 
 def _suits(name: str, block: Block) -> bool:
@@ -83,7 +94,9 @@ def _suits(name: str, block: Block) -> bool:
     language, ending = block.language.lower(), name.rpartition(".")[2].lower()
     if language in SCRIPTS:
         return ending == "env" or (ending == "sh" and block.text.startswith("#!"))
-    return language in PLAIN or ending in _ENDINGS.get(language, language).split()
+    if language in PLAIN:  # where `acme.run` is likelier a function than a file
+        return ending in _USUAL or not PurePosixPath(name).suffix
+    return ending in _ENDINGS.get(language, language).split()
 
 
 @dataclass(frozen=True)
@@ -105,7 +118,10 @@ class Files:
     def save(self, name: str, text: str, block: Block, *, titled: bool) -> Saving:
         """Save a block that the page itself names, which may be only a part of its file."""
         earlier = self.texts.get(name)
-        adds = bool(_ADDS.search(last_sentence(block.before)))
+        lead = _lead(block)
+        adds = bool(_ADDS.search(lead))
+        shows = lead.endswith("file:") and not _WRITES.search(lead)  # perhaps one that a tool made
+        unsure = (adds or shows) and not titled and not earlier
         if name.startswith(("/", "~")) or ".." in PurePosixPath(name).parts:
             return Saving(None, f"{name} is outside the current folder; name it under `save`")
         if block.language.lower() in ("diff", "patch", "udiff"):
@@ -114,7 +130,7 @@ class Files:
             return Saving(None, f"a diff that fits no saved {name}")
         if PurePosixPath(name).name == "package.json" and (merge := _merge(name, text)):
             return Saving(merge, f"merged into {name}")
-        if _ELISION.search(text) or text[:1].isspace() or (adds and not titled and not earlier):
+        if _ELISION.search(text) or text[:1].isspace() or unsure:
             if earlier:
                 return Saving(None, f"only a part of {name}; name it under `save` to overwrite")
             command = f"[ -e {shlex.quote(name)} ] || {{ {_write(name, text)}\n}}"
@@ -154,7 +170,7 @@ def _patched(text: str, diff: str) -> str | None:
 
 def _merge(name: str, text: str) -> str | None:
     """Pages show the keys to add to package.json; overwriting it would drop the dependencies."""
-    whole = _ELISION.sub("", text).strip().removesuffix(",")
+    whole = _JSON_COMMENT.sub(r"\1", _ELISION.sub("", text)).strip().removesuffix(",")
     whole = whole if whole.startswith("{") else f"{{{whole}}}"
     try:
         keys = json.loads(whole)

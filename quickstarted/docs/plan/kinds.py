@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from dataclasses import dataclass, field
-from itertools import takewhile
 
 from quickstarted.docs.plan import shell
 from quickstarted.docs.plan.shell import Command, is_comment
@@ -41,6 +41,10 @@ _NOT_A_COMMAND = re.compile(
 _INSTALL = re.compile(
     r"\b(?:pip3?|pipx|uv(?: tool)?|poetry|pdm|conda|npm|pnpm|yarn|bun|cargo|gem|apt|apt-get)"
     r" +(?:global +)?(?:install|add|i) +([^\n;&|#]+)"
+)
+_CALL = re.compile(
+    r"\s*([A-Za-z][\w-]{1,30}) +"
+    r"(?:(?:install|i|add|run|create|init|clone|\S+\.(?:py|[cm]?js|sh))(?![\w.])|--?[a-z])"
 )
 _WINDOWS_LINE = re.compile(
     r"\s*(?:\(\S+\) ?)?(?:PS(?: [^>]{0,80})?>|[A-Z]:\\[^>]{0,80}>|\.\.\.\\>)"
@@ -109,7 +113,11 @@ class ShellReader:
     def _mislabelled(self, rows: list[str], code: list[str]) -> list[Command]:
         """Sites label a terminal by its output, and Sphinx calls any bare block Python."""
         prompt = shell.prompt_of(rows)
-        if prompt and prompt["sign"] in ("$", None) and _program(code[0][prompt.end() :]):
+        if (
+            prompt
+            and prompt["sign"] in ("$", None)
+            and re.match(r"[\w.~/]", code[0][prompt.end() :])
+        ):
             return list(shell.commands(rows, bare=False))
         if code and all(_INSTALL.match(row.strip()) for row in code):
             return list(shell.commands(rows, bare=True))
@@ -126,17 +134,38 @@ class ShellReader:
             return "sample output"  # npm's echo of a script
         if prompt or (shell.has_prompt(rows) and not self._known(code[:1])):
             return list(shell.commands(rows, bare=False, root=True)) or "sample output"
-        found = list(takewhile(_is_command, shell.commands(rows, bare=True)))
+        found = self._before_output(list(shell.commands(rows, bare=True)))
         lines = [command.text.partition("\n")[0] for command in found]
         if self._known(lines) or (session and found and not _leads_to_output(block)):
             return found
         if session or _leads_to_output(block):
             return "sample output"
-        return "not plainly commands; label it `sh` to run it"
+        return "not plainly commands, and has no file name"
+
+    def _before_output(self, found: list[Command]) -> list[Command]:
+        """Output starts at the first line that is no command, unless a plain one follows it."""
+        calls = [i for i, each in enumerate(found) if self._is_call(each.text)]
+        end = calls[-1] + 1 if calls and (calls[0] == 0 or _is_command(found[0])) else 0
+        while end < len(found) and _is_command(found[end]):
+            end += 1
+        return found[:end]
 
     def _known(self, rows: list[str]) -> bool:
         """Whether some row is plainly a command."""
-        return any(self._is_known(row) for row in rows if not _NOT_A_COMMAND.match(row))
+        return any(
+            self._is_call(row) or (not _NOT_A_COMMAND.match(row) and self._is_known(row))
+            for row in rows
+        )
+
+    def _is_call(self, row: str) -> bool:
+        """A known program and its arguments, even if mistyped: a typo must fail, not be skipped."""
+        if not (match := _CALL.match(row)):
+            return False
+        word = match[1]
+        alike = [name for name in self.programs if name[0] == word[0] and len(word) > 2]
+        return word.lower() in self.programs or bool(
+            difflib.get_close_matches(word, alike, 1, 0.66)
+        )
 
     def _is_known(self, row: str) -> bool:
         program, words = _program(row) or "", row.split()

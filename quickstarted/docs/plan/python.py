@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from quickstarted.docs.plan.shell import is_comment
+from quickstarted.docs.plan.shell import is_comment, prompt_of
 
 _MAX_UNMARKED = 100  # lines of one statement that lack their `...`
 _PROMPT = re.compile(r"( *)>>>(?: |$)")
@@ -41,7 +41,9 @@ class Statement:
         return f"qs_python {quoted} {self.raises}".rstrip()
 
 
-def is_session(rows: Sequence[str]) -> bool:
+def is_session(rows: Sequence[str], language: str) -> bool:
+    if language in ("pycon", "python-repl") and not prompt_of(list(rows)):
+        return any(map(_PROMPT.match, rows))
     banner = ("Python 3", 'Type "help"', "[GCC", "[Clang")
     first = next((row for row in rows if not is_comment(row) and not row.startswith(banner)), "")
     return bool(_PROMPT.match(first))
@@ -86,7 +88,8 @@ def _split(rows: list[str]) -> tuple[list[str], tuple[str, ...]]:
         count += 1
     source = [row[4:] for row in rows[:count]]
     if not _parses(source):
-        if _parses(source[:1]):  # the dots stand for output that is left out
+        goes_on = any(row.startswith("  ") for row in source[1:2])
+        if _parses(source[:1]) and not goes_on:  # the dots stand for output that is left out
             return source[:1], tuple(rows[1:])
         for end in range(count + 1, min(len(rows), count + _MAX_UNMARKED) + 1):
             indented = end < len(rows) and rows[end].startswith(" ")

@@ -27,9 +27,10 @@ _HEREDOC = re.compile(r"""(?<!<)<<(?!<)-? *\\?['"]?([A-Za-z_][\w-]*)""")
 _MAY_GO_ON = re.compile(r"""["'`({]|(?:\||&&) *(?:#.*)?$|\b(?:if|for|while|until|case)\b""")
 _MAY_END = re.compile(r"""["'`)}]|\b(?:fi|done|esac)\b""")
 _GOES_ON = re.compile(r"(?:\\|\||&&) *$")
+_STRAY_FLAG = re.compile(r" +--?[a-z][\w-]*(?:[= ]\S|$)")
 _COMMENT = re.compile(r"\s*(?:#|// |$)")
 _SHOWN_FAILURE = re.compile(
-    r"^[^\w\n]{0,9}(?:[\w.-]+: )?(?:error|fatal)(?::|[ ─╮]+\n)\W{0,9}([a-z]+(?: [a-z]+)?)"
+    r"^[^\w\n]{0,9}(?:[\w.-]+: )?(?:error|fatal)(?::|[ ─╮]+\n)\W{0,9}([a-z]+(?: [a-z]+){0,2})"
     r"|^=* ?\b(\d+ failed)\b"
     r"|^(?:\w+\.)*(\w+(?:Error|Exception)):",
     re.IGNORECASE | re.MULTILINE,
@@ -88,9 +89,19 @@ def commands(rows: list[str], *, bare: bool, root: bool = False) -> Iterator[Com
         end = index + len(typed)
         opens_session = any(row.lstrip().startswith(">>> ") for row in rows[end : end + 1])
         output = tuple(block.until_prompt(end)) if prompted or opens_session else ()
+        if _lacks_backslash(typed[-1], output):
+            yield Command(index, "\n".join([*typed, output[0]]))
+            index = end + len(output)
+            continue
         for line in split_lines("\n".join(typed)):
             yield Command(index + line.number - 1, line.text, output, end)
         index = end + len(output)
+
+
+def _lacks_backslash(row: str, output: tuple[str, ...]) -> bool:
+    """An indented flag under a command is its next line, and fails as it would for a reader."""
+    flag = bool(output and _STRAY_FLAG.match(output[0]))
+    return flag and not re.search(r"help|-h\b|\b(?:cat|grep|head|tail|echo|printf)\b", row)
 
 
 class _Transcript:
