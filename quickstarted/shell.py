@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from quickstarted.shell_cuts import Cuts
+
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
@@ -29,6 +31,8 @@ class Line:
     number: int  # of its first line in the text, from 1
     text: str
     guard: bool = False  # `TEST && exit 1` and the like, where a false TEST is no failure
+    start: int = 0  # its offset in the text
+    parts: tuple[tuple[int, int], ...] = ()  # the offsets of what `;` and `&&` separate
 
 
 @functools.cache
@@ -59,40 +63,38 @@ def _body(node: Node) -> Node:
     return node
 
 
-def _is_guard(node: Node) -> bool:
-    node = _body(node)
+def _is_guard(line: str, last: bool) -> bool:
+    commands = _parse(line).named_children if "&&" in line else []
+    commands = [node for node in commands if node.type != "comment"]
+    if not commands:
+        return False
+    node = _body(commands[-1])
     if node.type != "list" or node.children[1].type != "&&":
         return False
     left, right = node.children[0], _body(node.children[-1])
     if right.type == "compound_statement" and right.named_children:
         right = right.named_children[-1]
     if _name(right) in ("exit", "qs_fail"):
-        return _source(right).split() not in (["exit"], ["exit", "0"])
+        # After `a && exit 0`, the lines that follow are there for the case that `a` is false.
+        return not last or _source(right).split() not in (["exit"], ["exit", "0"])
     conditional = _name(right) in _GUARDED or right.type == "variable_assignment"
     return conditional and _name(left) in _TESTS
 
 
 def is_complete(text: str) -> bool:
     """Whether a shell would run this text, and not wait for more."""
-    return not _parse(text).has_error and not text.rstrip("\n").endswith("\\")
+    return Cuts(text).complete
 
 
 def split_lines(text: str) -> list[Line]:
-    """Cut a script between its top-level commands. One that does not parse stays whole."""
-    root = _parse(text)
-    if root.has_error:
-        return [Line(1, text.rstrip())]
-    rows = text.split("\n")
-    spans: list[tuple[int, int, bool]] = []
-    for node in root.named_children:
-        if node.type == "comment":
-            continue
-        first = node.start_point.row
-        last = node.end_point.row - (node.end_point.column == 0)
-        if spans and (first <= spans[-1][1] or rows[first - 1].endswith("\\")):
-            first = spans.pop()[0]
-        spans.append((first, last, _is_guard(node)))
-    return [Line(a + 1, "\n".join(rows[a : b + 1]), guard) for a, b, guard in spans]
+    """Cut a script between its top-level commands. One that is left open takes all the rest."""
+    lines: list[Line] = []
+    spans, number = Cuts(text).spans, 1
+    for span in spans:
+        number += text.count("\n", lines[-1].start if lines else 0, span.start)
+        line = text[text.rfind("\n", 0, span.start) + 1 : span.end].rstrip("\n")
+        lines.append(Line(number, line, _is_guard(line, span is spans[-1]), span.start, span.parts))
+    return lines
 
 
 def simple_commands(text: str) -> Iterator[tuple[int, list[str]]]:

@@ -35,7 +35,7 @@ class Toolbox:
     def bash(self, command: str, origin: Origin | None = None) -> ToolResult:
         """Run in the reader's terminal."""
         seconds = self._begin(command, origin)
-        return self.end(self.terminal.run(command, seconds))
+        return self.end(self.terminal.run(command, seconds, by_part=origin is None))
 
     def fresh_shell(self, command: str) -> ToolResult:
         """Run in a shell of its own, up to the first line that fails."""

@@ -14,7 +14,7 @@ from quickstarted.sandbox.container import Sandbox
 from quickstarted.sandbox.job import Job
 from quickstarted.sandbox.shells import HARNESS, Shells
 from quickstarted.sandbox.supervisor import write_file
-from quickstarted.shell import Line, bash_only
+from quickstarted.shell import Line, bash_only, simple_commands
 from quickstarted.task.model import Task
 
 # Tools that a check reaches for without the docs having promised them.
@@ -23,7 +23,8 @@ _CHECKING_TOOLS = frozenset(
     | {"ps", "sed", "sqlite3", "ss", "timeout", "wget", "xmllint", "xxd", "yq"}
 )
 _COMPOUND = re.compile(r"\s*(?:(?:for|while|until|if|case)\b|\{)")
-_EXPANDED = re.compile(r"^\++@(\d+) (?!__qs_|: |exit\b|set )(.*)", re.MULTILINE)
+_EXPANDED = re.compile(r"^\++@(\d+) (?!__qs_|trap '__qs_|: |exit\b|set )(.*)", re.MULTILINE)
+_OTHER_LANGUAGE = re.compile(r"#!(?!.*\b(?:ba|da|a|k|z)?sh\b).*")
 _TRACE = "/tmp/.qs-trace"
 
 
@@ -34,6 +35,11 @@ def reads_output(task: Task) -> bool:
 def ensure_runnable(shells: Shells, script: str) -> None:
     """A check that cannot run is the task's fault, not the docs'."""
     supervisor = shells.supervisor
+    if shebang := _OTHER_LANGUAGE.match(script):
+        raise HarnessError(
+            f"The check starts with `{shebang[0]}`, but a check is a shell script. Have it hand "
+            "that program to its interpreter in a heredoc."
+        )
     if not supervisor.has_bash and (piece := bash_only(script)):
         raise HarnessError(
             f"The check needs bash for `{piece}`, and the image has none. Write it in POSIX sh, "
@@ -64,7 +70,7 @@ def run_check(sandbox: Sandbox, promised: Callable[[str], bool] = lambda _: Fals
 
     prelude = [helpers.prelude(), *helpers.sections(), f"__qs_watch {_TRACE}", "set -e"]
     if shells.supervisor.has_bash:
-        prelude.append("trap '__qs_say failed $LINENO' ERR")
+        prelude.append("trap '__qs_failed $? $LINENO' ERR")
     # Sourced, so that a `serve` of several lines does not move the script's line numbers.
     path = f"{shells.supervisor.folder}/prelude"
     shells.supervisor.send(write_file(path, "\n".join(prelude[:-1])))
@@ -73,17 +79,34 @@ def run_check(sandbox: Sandbox, promised: Callable[[str], bool] = lambda _: Fals
     )
     shells.kill(job)
     result = job.outcome(SuccessCheck, shells.supervisor.folder)
+    _ensure_tools(job, shells, promised)
     if result.ok:
         return dataclasses.replace(result, line=None, line_text="")
-    for tool in _CHECKING_TOOLS.intersection(helpers.missing):
-        if not promised(tool):
+    if helpers.failed_section:
+        return dataclasses.replace(result, line=None, line_text=helpers.failed_section)
+    return _explained(result, _failing_line(script, job, where), job, shells)
+
+
+def _ensure_tools(job: Job, shells: Shells, promised: Callable[[str], bool]) -> None:
+    for tool, line in _missing(job, shells):
+        # `! jq ...` passes without jq and proves nothing, but `jq ... || other` has a way out.
+        matters = not promised(tool) if job.failed else "||" not in line
+        if tool in _CHECKING_TOOLS and matters:
             raise HarnessError(
                 f"The check calls {tool}, which the image lacks. Install it in `setup`, or use "
                 "`wait_http` or `expect_output`, which need no tools."
             )
-    if helpers.failed_section:
-        return dataclasses.replace(result, line=None, line_text=helpers.failed_section)
-    return _explained(result, _failing_line(script, job, where), job, shells)
+
+
+def _missing(job: Job, shells: Shells) -> list[tuple[str, str]]:
+    """What was not found, and on which line. Only bash tells; under sh, the failing line may."""
+    if shells.supervisor.has_bash or not (job.failed and job.line):
+        return job.missing
+    called = _CHECKING_TOOLS.intersection(
+        w for _, ws in simple_commands(job.line.text) for w in ws[:1]
+    )
+    asks = (f"command -v {tool} || __qs_row {tool}" for tool in called)
+    return [(tool, job.line.text) for tool in shells.supervisor.ask("\n".join(asks))]
 
 
 def _failing_line(script: str, job: Job, where: list[int]) -> Line:

@@ -63,7 +63,6 @@ class Helpers:
 
     def __init__(self, sandbox: Sandbox, deadline: float) -> None:
         self.failed_section: str | None = None
-        self.missing: list[str] = []
         self._sandbox = sandbox
         self._shells = sandbox.check_shells
         self._deadline = deadline
@@ -90,9 +89,7 @@ class Helpers:
         return commands
 
     def on_mark(self, job: Job, kind: str, payload: str) -> None:
-        if kind == "missing":
-            self.missing.append(payload)
-        elif kind == "ask":
+        if kind == "ask":
             reply, name, *arguments = payload.split("\035")[:-1]
             problem = self._answer(job, name, arguments)
             if problem and not name.startswith("qs_"):

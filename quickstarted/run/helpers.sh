@@ -5,15 +5,16 @@ export QS_PORT
 __qs_ask() {
     IFS=' ' read -r __qs_reply __qs_rest </proc/self/stat
     __qs_reply=$__qs_dir/reply-$__qs_reply
-    [ -p "$__qs_reply" ] || mkfifo "$__qs_reply"
+    [ -p "$__qs_reply" ] || command -p mkfifo "$__qs_reply"
     __qs_say ask "$(printf '%s\035' "$__qs_reply" "$@")"
-    { read -r __qs_status && cat >&2; } <"$__qs_reply"
+    { read -r __qs_status && command -p cat >&2; } <"$__qs_reply"
     return "${__qs_status:-1}"
 }
 
 qs_fail() {
     printf 'check failed: %s\n' "$*" >&2
     case $- in *i*) return 1 ;; esac
+    __qs_say doomed 1
     exit 1
 }
 
@@ -28,6 +29,12 @@ qs_serve() {
 
 qs_wait_http() { __qs_ask qs_wait_http "$@"; }
 qs_expect_output() { __qs_ask qs_expect_output "$@"; }
+
+# The ERR trap: __qs_failed STATUS LINE
+__qs_failed() {
+    __qs_say failed "$2"
+    case $BASH_SUBSHELL$- in 0*e*) __qs_say doomed "$1" ;; esac
+}
 
 # Under bash, a check leaves word of the commands it expanded and of those it could not find.
 __qs_watch() {

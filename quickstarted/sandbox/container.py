@@ -12,6 +12,7 @@ from quickstarted.errors import HarnessError
 from quickstarted.sandbox import relay, supervisor
 from quickstarted.sandbox.engine import Container
 from quickstarted.sandbox.files import WORKSPACE
+from quickstarted.sandbox.images import Image
 from quickstarted.sandbox.output import Printed
 from quickstarted.sandbox.services import RunningService
 from quickstarted.sandbox.shells import Shells
@@ -39,8 +40,11 @@ _DEFAULTS = {
 }
 
 
-def environment(task: Task, placeholders: Mapping[str, str]) -> dict[str, str]:
-    return {**_DEFAULTS, **relay.environment(BUNDLE, BUNDLE), **task.env, **placeholders}
+def environment(task: Task, image: Image, placeholders: Mapping[str, str]) -> dict[str, str]:
+    own = dict(task.env)
+    if "PATH" in own:
+        own["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: image.path, own["PATH"])
+    return {**_DEFAULTS, **relay.environment(BUNDLE, BUNDLE), **own, **placeholders}
 
 
 class Sandbox:
@@ -127,7 +131,7 @@ class Sandbox:
 
     def ensure_services(self) -> None:
         for service in self.services:
-            service.ensure_running()
+            service.ensure_unharmed()
 
     def disconnect(self) -> None:
         for connected in self._supervisors:

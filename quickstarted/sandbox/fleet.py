@@ -164,7 +164,7 @@ class Fleet:
             entrypoint=list(supervisor.COMMAND),
             working_dir=WORKSPACE,
             hostname=None if namespace else HOSTNAME,
-            environment=environment(order.task, placeholders),
+            environment=environment(order.task, image, placeholders),
         )
 
     def _start_services(self, sandbox: Sandbox, namespace: str, made: list[Container]) -> None:

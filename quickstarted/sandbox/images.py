@@ -20,6 +20,7 @@ BASE_VARIABLE = "QUICKSTARTED_BASE_IMAGE"
 LOCAL_BASE = "quickstarted-base"
 PUBLIC_BASE = "debian:trixie-slim"
 
+_DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _PACKAGE = Path(__file__).parent.parent
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 
@@ -30,6 +31,7 @@ class Image:
     name: str
     user: str = ""
     has_volumes: bool = False
+    path: str = _DEFAULT_PATH
     recipe: str | None = None  # the tag of one of ours
 
     @property
@@ -95,8 +97,14 @@ class Images:
             recipe = tag_of(name) if name in OURS else None
             data = self._engine.api.inspect_image(recipe or name)
             config = data.get("Config") or {}
+            variables = dict(each.partition("=")[::2] for each in config.get("Env") or ())
             return Image(
-                data["Id"], name, config.get("User", ""), bool(config.get("Volumes")), recipe
+                data["Id"],
+                name,
+                config.get("User", ""),
+                bool(config.get("Volumes")),
+                variables.get("PATH", _DEFAULT_PATH),
+                recipe,
             )
         return None
 

@@ -52,7 +52,7 @@ class Printed:
     def __init__(self) -> None:
         self.file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the sandbox)
         self._size = 0
-        self._start = 0
+        self._start = self._part_start = 0
         self._lock = threading.Lock()
 
     def write(self, data: bytes) -> None:
@@ -64,7 +64,13 @@ class Printed:
     def begin_command(self) -> None:
         if self._size:
             self.write(b"\n")
-        self._start = self._size
+        self._start = self._part_start = self._size
+
+    def end_part(self, *, forget: bool) -> None:
+        with self._lock:
+            if forget and not self.file.closed:
+                self._size = self.file.truncate(min(self._part_start, self._size))
+            self._part_start = self._size
 
     def forget_command(self) -> None:
         with self._lock:

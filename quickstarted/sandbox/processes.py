@@ -15,7 +15,7 @@ _STAT = re.compile(r"(\d+) \(.*\) ([^ZX]) (\d+) (\d+) (.*)", re.DOTALL)
 _LISTENING = "0A"
 # Installers clear up after themselves, so a disk may be full only between two of our looks.
 _FULL_DISK_KB = 500_000
-_COUNTERS: dict[Limit, tuple[str, str]] = {
+COUNTERS: dict[Limit, tuple[str, str]] = {
     "memory": ("oom_kill", "memory.events memory/memory.oom_control"),
     "processes": ("max", "pids.events pids/pids.events"),
 }
@@ -52,7 +52,7 @@ class Processes:
     def __init__(self, supervisor: Supervisor, as_root: Callable[[str], object]) -> None:
         self._supervisor = supervisor
         self._as_root = as_root
-        self._counts: dict[Limit, int] = dict.fromkeys(_COUNTERS, 0)
+        self._counts: dict[Limit, int] = dict.fromkeys(COUNTERS, 0)
 
     def table(self) -> list[Process]:
         table = []
@@ -96,7 +96,7 @@ class Processes:
 
     def exhausted(self) -> Limit | None:
         """What the kernel refused since the last call, or a disk that is full now."""
-        for limit, (name, files) in _COUNTERS.items():
+        for limit, (name, files) in COUNTERS.items():
             rows = self._supervisor.ask(
                 f"for __qs_path in {files}; do __qs_rows </sys/fs/cgroup/$__qs_path; done"
             )

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from quickstarted.errors import HarnessError
 from quickstarted.sandbox.engine import Container, EngineError
 from quickstarted.sandbox.output import Capture
+from quickstarted.sandbox.processes import COUNTERS
 from quickstarted.sandbox.stream import Stream
 from quickstarted.task.model import Service
 
@@ -83,6 +84,12 @@ class RunningService:
     def ensure_running(self) -> None:
         if self._ended.is_set():
             raise self._error("has stopped.")
+
+    def ensure_unharmed(self) -> None:
+        self.ensure_running()
+        name, files = COUNTERS["memory"]  # it may have outlived a worker of its own
+        if self.container.run(f"cd /sys/fs/cgroup; grep -qs '^{name} [1-9]' {files}")[0] == 0:
+            raise self._error("ran out of memory; raise --memory.")
 
     def _error(self, what: str) -> HarnessError:
         log = self._log.text().strip() or "(empty)"

@@ -7,6 +7,7 @@ import queue
 import time
 from collections.abc import Callable, Collection
 
+from quickstarted.events import Limit
 from quickstarted.sandbox import output
 from quickstarted.sandbox.job import KILLED, TIMED_OUT, Job, Lane
 from quickstarted.sandbox.lines import instrument
@@ -35,11 +36,16 @@ class Shells:
         supervisor.listeners.update(self.lanes)
         self._max_chars = max_chars
         self._printed = printed
+        self._killed_for_memory = False
 
-    def prepare(self, text: str, lane: int, *, strict: bool) -> tuple[Job, str]:
+    def prepare(
+        self, text: str, lane: int, *, strict: bool, by_part: bool = False
+    ) -> tuple[Job, str]:
         """Make a job the current one of its lane, and return it with its script."""
-        body, lines = instrument(text, strict=strict, bash=self.supervisor.has_bash)
-        job = Job(lines, Capture(self._max_chars))
+        body, lines = instrument(
+            text, strict=strict, bash=self.supervisor.has_bash, by_part=by_part
+        )
+        job = Job(lines, Capture(self._max_chars), by_part)
         pids = self.supervisor.ask("for __qs_path in /proc/[0-9]*; do __qs_row $__qs_path; done")
         job.before = {int(path.removeprefix("/proc/")) for path in pids}
         if self._printed and lane == READER:
@@ -124,7 +130,11 @@ class Shells:
 
     def finish(self, job: Job, lane: int) -> None:
         self.lanes[lane].job = None
+        # A background server that the kernel killed is missed only by a later command.
+        self._killed_for_memory |= job.limit == "memory"
         if job.failed:
-            job.limit = job.limit or self.processes.exhausted()
+            earlier: Limit | None = "memory" if self._killed_for_memory else None
+            job.limit = job.limit or self.processes.exhausted() or earlier
+            self._killed_for_memory = False
             if self._printed and lane == READER:
                 self._printed.forget_command()

@@ -33,8 +33,8 @@ def script(name: str) -> str:
 
 
 def write_file(path: str, text: str) -> str:
-    """Shell text that writes a file, with builtins alone."""
-    return f"printf %s {shlex.quote(text)} >{path}"
+    """Shell text that writes a file, with builtins alone. An empty script would exit 0."""
+    return f"{{ printf %s {shlex.quote(text)} >{path} || __qs_say unwritten >&8; }}"
 
 
 class Listener(Protocol):
@@ -148,5 +148,7 @@ class Supervisor:
     def _marked(self, number: int, kind: str, payload: str) -> None:
         if kind in ("row", "done"):
             self._rows.put(payload if kind == "row" else None)
+        elif kind == "unwritten":
+            self.lost = f"qs cannot write to {HOME} in the sandbox: it is full, or was removed."
         elif listener := self.listeners.get(number):
             listener.marked(kind, payload)

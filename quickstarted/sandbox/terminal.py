@@ -39,8 +39,8 @@ def _foreground(table: list[Process], shell: int, before: set[int]) -> list[Proc
     """The shell's newest job, which is the one that it waits for."""
     children = [p for p in table if p.parent == shell and p.pid not in before]
     newest = max(children, key=lambda process: (process.started, process.pid), default=None)
-    if newest is None:
-        return []
+    if newest is None:  # after `exec`, the shell's own process is the command
+        return [p for p in table if p.pid == shell]
     own_group = any(p.pid == newest.group for p in children)  # under sh, jobs share one group
     return family(
         table, [p for p in children if p.group == newest.group] if own_group else [newest]
@@ -79,10 +79,10 @@ class Terminal:
         self._opened = 0
         self._resume = ":"
 
-    def run(self, command: str, seconds: float) -> Job:
+    def run(self, command: str, seconds: float, *, by_part: bool) -> Job:
         """Run a command to its end. A job that is still running on return is a server's."""
         shell = self._open()
-        job, body = self._shells.prepare(command, READER, strict=False)
+        job, body = self._shells.prepare(command, READER, strict=False, by_part=by_part)
         lane = self._shells.lanes[READER]
         lane.jobs[shell.name] = job  # `exit` ends the command with the shell
         path = f"{self._supervisor.folder}/bash"

@@ -46,13 +46,16 @@ class Trail:
         return self.pages.source(command, command.failing_text).place
 
     def _repeats(self, later: Command, command: Command) -> bool:
-        if later.stumbled:
+        if not later.outcome.ok:
             return False
         wanted = [call for call in calls(command.failing_text) if call.program not in _LOOKING]
-        done = calls(later.text)
-        return later.text == command.text or bool(
-            wanted and any(call.does_what(wanted[-1]) for call in done)
-        )
+
+        def does_it(text: str) -> bool:
+            return bool(wanted) and any(call.does_what(wanted[-1]) for call in calls(text))
+
+        if later.stumbled:  # which may be elsewhere, as in `pkill acme; acme run`
+            return does_it(later.text) and not does_it(later.failing_text)
+        return later.text == command.text or does_it(later.text)
 
     def made_good_by(self, command: Command) -> Command | None:
         """The later command that did the same thing and succeeded."""

@@ -63,6 +63,11 @@ def test_blame_skips_what_was_improvised_or_made_good():
     assert run.failure.command == "pip install acme"
 
 
+def test_a_second_try_counts_though_something_else_on_its_line_failed():
+    again = ran("pkill acme; acme new a", line=1, line_text="pkill acme")
+    assert judged(ran("acme new a", 1), again, check=1).blame.guess
+
+
 def test_with_no_documented_failure_the_last_page_is_a_guess():
     run = judged(ran("make", 2), check=1)
     assert (run.classification, run.blame.url, run.blame.guess) == ("docs_gap", "two", True)

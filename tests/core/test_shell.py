@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from quickstarted.sandbox.lines import instrument
 from quickstarted.sandbox.supervisor import script
-from quickstarted.shell import bash_only, split_lines
+from quickstarted.shell import bash_only, is_complete, split_lines
 
 GOOD = [
     "echo a",
@@ -22,8 +22,21 @@ GOOD = [
     "false; echo é # a comment",
     "x=$(\n  echo x\n)",
     "case a in\n  a) echo c ;;\nesac",
+    "cat <<END\nENDPOINT=1\n  END\nset +e\nEND",
+    "cat <<A && cat <<-'B'; echo c\na\nA\n\tb\n\tB",
+    "cat /dev/stdin <<'E' 2>&1 | cat\n'\nE",
+    "echo a >/dev/null",
+    "\\echo b",
+    "a=1 b=2",
+    "echo \\\\",
+    "echo done if { # it's C:\\",
+    'echo "$(echo ")" \'"\')" "${x:-it\'s}" $((1 << 2)) ${#x} a#b',
+    "case done in\n  (if) ;;\n  for|done) echo d\nesac",
+    "g()\n{\n  set +e\n}",
+    "if (true) then echo a; fi",
+    "true && echo a; false && echo b; echo $?",
 ]
-BAD = ["false", "false && echo no", "! true", "true | false", "(exit 3)"]
+BAD = ["false", "false && echo no", "! true", "true | false", "(exit 3)", "true | true | false"]
 FILLER = st.sampled_from(["", "\n", "# false\n"])
 
 
@@ -32,7 +45,7 @@ def run(text, shell):
     return done.returncode, done.stdout
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(derandomize=True, deadline=None, max_examples=150)
 @given(
     st.lists(st.tuples(FILLER, st.sampled_from(GOOD + BAD[:1] + BAD)), min_size=2, max_size=6),
     st.sampled_from(["bash", "sh"]),
@@ -45,6 +58,16 @@ def test_a_script_runs_as_written_up_to_its_first_failing_line(parts, shell):
     body, _ = instrument(text, strict=True, bash=shell == "bash")
     instrumented = f"exec 9>/dev/null\n{script('lines.sh')}\n{body}"
     assert run(instrumented, shell) == run("\n".join(lines[: failing + 1]), shell)
+    body, _ = instrument(text, strict=False, bash=shell == "bash", by_part=True)
+    assert run(f"exec 9>/dev/null\n{script('lines.sh')}\n{body}", shell) == run(text, shell)
+
+
+@pytest.mark.parametrize(
+    "rest", ["echo 'a", 'echo "a', "cat <<E\na", "if a; then", "a &&", "a $(", "a \\", "f()"]
+)
+def test_a_command_that_is_left_open_does_not_hide_the_lines_before_it(rest):
+    assert not is_complete(f"false\n{rest}")
+    assert [line.text for line in split_lines(f"false\n{rest}")] == ["false", rest]
 
 
 @pytest.mark.parametrize(

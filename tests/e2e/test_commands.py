@@ -15,6 +15,7 @@ class App(http.server.BaseHTTPRequestHandler):
 http.server.HTTPServer(("127.0.0.1", int(os.environ["QS_PORT"])), App).serve_forever()
 """
 WRITE_APP = f"mkdir app\ncat > app/app.py <<'PY'\n{APP}PY"
+SERVE = "qs_serve python3 -m http.server $QS_PORT"
 MEGABYTE = "head -c 500000 /dev/zero | tr '\\0' x"
 PASSED, GAP, BUDGET, HARNESS = "passed", "docs_gap", "budget_exhausted", "harness_error"
 
@@ -79,6 +80,40 @@ CASES = {
         checked(
             "test -f done # marker-1234",
             "! grep -rqs 'marker-123[4]' /dev/shm /tmp /proc/1/environ && touch done",
+        ),
+        PASSED,
+        "",
+    ),
+    "check-strict-mode": (
+        checked(f"set -euo pipefail\nIFS=$'\\n\\t'\n{SERVE}\nqs_wait_http /done"),
+        PASSED,
+        "",
+    ),
+    "check-own-fd-and-path": (
+        checked(f"exec 9>lock\n{SERVE}\nPATH=/none\nqs_wait_http /done"),
+        PASSED,
+        "",
+    ),
+    "check-opts-out-among-flags": (checked("set -u +e\nfalse\ntrue"), PASSED, ""),
+    "check-early-pass": (checked("test -f no && exit 0\ntest -f done"), PASSED, ""),
+    "check-fails-in-subshell": (checked("qs_fail why | cat\ntrue"), GAP, "line 1"),
+    "check-trap-exits-0": (checked("trap 'exit 0' EXIT\nfalse\ntrue"), GAP, "line 2"),
+    "check-trap-fails": (checked("trap 'rm no' EXIT\ntest -f done"), PASSED, ""),
+    "check-trap-fails-on-exit": (checked("trap 'rm no' EXIT\nexit 0"), PASSED, ""),
+    "check-negates-lacking-tool": (checked("! jq -e .error done"), HARNESS, "calls jq"),
+    "check-falls-back": (checked("jq . done || test -f done"), PASSED, ""),
+    "check-in-python": (checked("#!/usr/bin/env python3\nimport os"), HARNESS, "a shell script"),
+    "sh-lacks-tool": (checked("curl localhost", image=images.NO_BASH), HARNESS, "calls curl"),
+    "workspace-replaced": (steps("rm -r $PWD; mkdir $PWD; touch $PWD/done"), PASSED, ""),
+    "no-room-for-the-check": (
+        checked("false", "cat /dev/zero >/dev/shm/x || true"),
+        HARNESS,
+        "it is full",
+    ),
+    "own-path-and-home": (
+        steps(
+            '[ "$HOME ${PATH%%:*}" = "/opt/me /opt/bin" ] && touch done ~/x',
+            env={"PATH": "/opt/bin:$PATH", "HOME": "/opt/me"},
         ),
         PASSED,
         "",

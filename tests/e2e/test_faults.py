@@ -82,10 +82,17 @@ def test_running_out_of_memory_or_processes_is_no_gap(project):
         "while 1: t.Thread(target=time.sleep, args=[9], daemon=True).start()"
     )
     project.task("processes", replay=[f"python3 -c '{threads}'"])
+    hog = "python3 -c 'b\"x\" * (900 << 20)'"
+    project.task("server", replay=[f"{hog} || sleep 0.6", "false"])
+    service = {"image": images.build(images.REDIS), "command": f"{hog}; exec redis-server"}
+    project.task("service", replay=["false"], services={"db": service})
     ran = project.run("--memory", "300m")
+    assert "service db ran out of memory" in ran["service"]["reason"]
     assert [(run["classification"], run["budget"]) for run in ran.runs] == [
         ("budget_exhausted", "memory"),
         ("budget_exhausted", "processes"),
+        ("budget_exhausted", "memory"),
+        ("harness_error", None),
     ]
 
 

@@ -3,7 +3,7 @@
 # POSIX sh. Descriptors 7 and 8 are the container's stdout and stderr.
 exec 7>&1 8>&2 >/dev/null 2>&1
 [ -n "$BASH_VERSION" ] && set -m # a process group for each command, and SIGINT is not ignored
-mkdir -p "$__qs_dir"
+mkdir -p "$__qs_dir" "$HOME"
 [ -w "$HOME" ] && [ "$HOME" != / ] || { export HOME=/tmp/home && mkdir -p "$HOME"; }
 
 __qs_say() { printf '\036%s %s\037' "$__qs_key" "$*"; }
@@ -13,6 +13,7 @@ __qs_rows() { while IFS= read -r __qs_line; do __qs_row "$__qs_line"; done; }
 # __qs_start ID SCRIPT: run it in a fresh shell, on the descriptor that the call is redirected to.
 __qs_start() {
     (
+        cd /workspace || { mkdir /workspace && cd /workspace; } # a reader may have replaced it
         "$__qs_shell" "$2" 9>&1 2>&1
         __qs_say end "$1" $?
     ) </dev/null 6>&- 7>&- 8>&- &

@@ -31,7 +31,7 @@ __qs_save() {
 
 __qs_done() {
     __qs_save
-    __qs_say end "$1" "$2" 9>&8
+    __qs_say end "$1 $2" 9>&8
 }
 
 trap '{ __qs_save; } 2>/dev/null' EXIT
