@@ -88,6 +88,7 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    sys.stdout = sys.stdout or io.StringIO()  # after `qs run >&-`
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace", line_buffering=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import shlex
 import time
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from quickstarted.sandbox.supervisor import write_file
 from quickstarted.task.model import ExpectOutput, WaitHttp
 
 PORT = 28417  # below the ephemeral ports, and none that a quickstart is known to use
+_LOCAL_PORT = re.compile(r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]):(\d+)")
 _POLL = 0.1
 _MAX_REDIRECTS = 5
 _SERVER_START_SECONDS = 15
@@ -58,6 +60,11 @@ def parse_call(name: str, arguments: list[str]) -> ExpectOutput:
         parser.error("; ".join(each["msg"] for each in error.errors()))
 
 
+def _url(expected: WaitHttp) -> str:
+    url = expected.url or urljoin(f"http://localhost:{PORT}/", expected.path)
+    return url.replace("${QS_PORT}", str(PORT)).replace("$QS_PORT", str(PORT))
+
+
 class Helpers:
     """Answers the helpers of one check, or of one `qs shell`."""
 
@@ -80,6 +87,7 @@ class Helpers:
         success = self._sandbox.task.success
         commands = ["__qs_ask expect_output || exit"] if success.expect_output else []
         if success.serve:
+            self._free_port(success.wait_http)
             self._ports_before = set(self._shells.processes.listening().values())
             commands.append(f"qs_serve {shlex.quote(success.serve)}")
         if success.wait_http:
@@ -87,6 +95,14 @@ class Helpers:
         elif success.serve and "qs_wait_http" not in (success.script or ""):
             commands.append("__qs_ask serve || exit")
         return commands
+
+    def _free_port(self, expected: WaitHttp | None) -> None:
+        """A server that the reader left, perhaps of older code, must not answer for `serve`."""
+        processes = self._shells.processes
+        local = _LOCAL_PORT.match(_url(expected) if expected else "")
+        port = int(local[1]) if local else PORT
+        if port in processes.listening().values():
+            processes.kill(lambda table: [p for p in table if port in processes.ports_of([p])])
 
     def on_mark(self, job: Job, kind: str, payload: str) -> None:
         if kind == "ask":
@@ -144,8 +160,7 @@ class Helpers:
         return None if opened else "It opened no port."
 
     def _get(self, expected: WaitHttp, seconds: float) -> str | None:
-        url = expected.url or urljoin(f"http://localhost:{PORT}/", expected.path)
-        url = url.replace("${QS_PORT}", str(PORT)).replace("$QS_PORT", str(PORT))
+        url = _url(expected)
         for _ in range(_MAX_REDIRECTS):
             answer = self._sandbox.relay.http_get(url, seconds)
             if answer.status is None:

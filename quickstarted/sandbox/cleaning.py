@@ -18,26 +18,25 @@ def remove_kept(engine: Engine, kept: Kept) -> None:
 
 def clean(engine: Engine, *, images: bool) -> dict[str, int]:
     """Remove kept and stray containers, caches and outdated images; spare runs under way."""
+    remove_all(idle := idle_containers(engine))
     return {
-        "containers": _remove_containers(engine),
+        "containers": len(idle),
         "images": _remove_images(engine, set() if images else {tag_of(name) for name in OURS}),
         "volumes": _remove_volumes(engine),
     }
 
 
-def _remove_containers(engine: Engine) -> int:
+def idle_containers(engine: Engine) -> list[Container]:
     with engine_call("list containers"):
         rows = engine.api.containers(all=True, filters={"label": SESSION})
     labels = {row["Id"]: row["Labels"] for row in rows}
     running = [row["Labels"] for row in rows if row["State"] == "running"]
     busy = {each[SESSION] for each in running if each[ROLE] == "relay"}  # they end with their qs
-    idle = [
+    return [
         Container(engine, id_, each[ROLE])
         for id_, each in labels.items()
         if each[SESSION] not in busy
     ]
-    remove_all(idle)
-    return len(idle)
 
 
 def _remove_images(engine: Engine, spared: set[str]) -> int:

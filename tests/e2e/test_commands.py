@@ -173,6 +173,14 @@ CASES = {
         GAP,
         "The server exited 2",
     ),
+    "serve-is-not-the-readers": (
+        {
+            "replay": ["python3 -m http.server 8000 &", "until curl -s localhost:8000; do :; done"],
+            "success": {"serve": "python3 no.py", "wait_http": {"url": "http://localhost:8000"}},
+        },
+        GAP,
+        "The server exited 2",
+    ),
     "helpers": (
         checked(
             "qs_serve python3 app/app.py '{\"n\": 1}'\n"
@@ -213,6 +221,7 @@ CASES = {
         PASSED,
         "",
     ),
+    "no-new-privileges": (steps("grep 'NoNewPrivs:.1' /proc/self/status >done"), PASSED, ""),
     "sh-passes": (checked("true\ntest -f done", image=images.NO_BASH), PASSED, ""),
     "sh-step-fails": (steps("false\ntouch done", image=images.NO_BASH), GAP, "line 1"),
     "sh-check-fails": (checked("true\nfalse\ntrue", image=images.NO_BASH), GAP, "line 2"),

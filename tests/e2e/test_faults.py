@@ -68,6 +68,12 @@ def test_many_attempts_get_their_own_verdicts_and_leave_nothing(project):
     assert not session.containers()
 
 
+def test_a_closed_stdout_does_not_cost_the_verdict(project):
+    project.task(replay=["touch done"])
+    with project.start("run", preexec_fn=lambda: os.close(1)) as qs:
+        assert qs.wait(timeout=120) == 0, qs.stdout.read()
+
+
 def test_a_missing_engine_gets_one_sentence(project):
     project.task(replay=["touch done"])
     ran = project.run(env={"DOCKER_HOST": f"unix://{project.root}/none.sock"})
@@ -103,6 +109,11 @@ def test_a_full_disk_is_a_harness_error(project):
     run = project.run()["task"]
     assert run["classification"] == "harness_error"
     assert "disk was full" in run["reason"]
+
+
+def test_endless_output_is_stopped_at_its_limit(project):
+    project.task(replay=["cat /dev/zero"], budgets={"max_command_seconds": 100})
+    assert project.run()["task"]["budget"] == "output"
 
 
 def test_500_mb_of_output_is_judged_in_flat_memory(project):

@@ -6,7 +6,10 @@ import pty
 import docker
 import pytest
 
+from quickstarted.sandbox.cleaning import idle_containers
+from quickstarted.sandbox.engine import Engine
 from tests.support import images
+from tests.support.watching import Session, read_until
 
 CHECK = "test -f done\nqs_expect_output --contains hello"
 
@@ -31,6 +34,21 @@ def test_the_workspace_is_on_disk_with_its_links_as_links(module_project, kept):
 
 def test_ps_lists_it(module_project, kept):
     assert f"{kept}  running" in module_project.qs("ps").output
+
+
+def test_clean_picks_a_kept_sandbox_and_spares_a_run_under_way(project, kept):
+    session = Session()
+    project.task(replay=["sleep 60"], env=session.env)
+    with project.start("run") as qs, Engine() as engine:
+        read_until(qs, "sleep 60")
+        session.find()
+        picked = {container.id for container in idle_containers(engine)}
+        live = {row["Id"] for row in session.containers()}
+        qs.terminate()
+        qs.communicate(timeout=60)
+    assert any(each.startswith(kept) for each in picked)
+    assert live
+    assert not live & picked
 
 
 def test_a_mend_in_the_shell_makes_the_check_pass(module_project, kept):
@@ -77,6 +95,19 @@ def test_the_shell_is_interactive_on_a_terminal(module_project, kept):
     os.close(ours)
     assert qs.returncode == 5
     assert b"check failed: no" in seen
+
+
+def test_a_timed_out_step_and_a_check_leave_nothing_running_but_what_came_before(project):
+    older, own = "sleep 97 &", "setsid sleep 96 & sleep 95"
+    project.task("step", replay=[older, own], budgets={"max_command_seconds": 1})
+    project.task("check", replay=[older], check="setsid sleep 96 &\nfalse")
+    ids = [run["sandbox"] for run in project.run("--keep-sandbox").runs]
+    seen = [
+        docker.from_env().containers.get(each).exec_run("pgrep -a sleep").output for each in ids
+    ]
+    for each in ids:
+        project.qs("clean", each)
+    assert [output.split()[1:] for output in seen] == [[b"sleep", b"97"]] * 2
 
 
 def test_a_folder_is_checked_as_a_copy(project):

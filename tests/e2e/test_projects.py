@@ -99,15 +99,21 @@ def test_a_service_that_is_not_there_for_the_reader_is_a_harness_error_with_its_
 def test_a_copied_folder_leaves_out_the_check_and_follows_no_link(project, tmp_path):
     (tmp_path / "private").write_text("private")
     (project.root / "link").symlink_to(tmp_path / "private")
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder/private").write_text("private")
+    (project.root / "door").symlink_to("../folder")
+    project.write("check.sh", "test -f done\n")
     project.write("data/people.csv", "Ada\n")
     steps = [
         "grep Ada all/data/people.csv",
         "! cat all/link",
         "! ls all/tasks/task.yaml",
+        "! ls all/check.sh",
+        "! grep -r private .",
         "! ls all/.git",
         "touch done",
     ]
-    project.task(files={"all": ".."}, replay=steps)
+    project.task(files={"all": ".."}, replay=steps, success={"file": "../check.sh"})
     ran = project.run()
     assert ran.status == 0, ran.output
 

@@ -74,3 +74,19 @@ def test_a_setup_that_used_the_network_is_reused_within_its_run_only(project, un
 def test_what_an_image_cannot_hold_is_there_in_every_attempt(project, unique, setup, check):
     project.task(setup=[SLOW, setup], env=unique, replay=["true"], check=check)
     assert project.run("--repeat", "2", "--workers", "1").results["tasks"][0]["passes"] == 2
+
+
+def test_a_setup_that_fills_a_service_or_a_volume_runs_in_every_attempt(project, unique):
+    redis, common = images.build(images.REDIS), {"env": unique, "replay": ["true"]}
+    project.task(
+        "service",
+        image=redis,
+        services={"db": {"image": redis}},
+        setup=[f"{SLOW}; redis-cli set seed sown"],
+        check="redis-cli get seed | grep sown",
+        **common,
+    )
+    volume = images.build("VOLUME /data")
+    project.task("volume", image=volume, setup=[f"{SLOW}; >/data/x"], check="ls /data/x", **common)
+    ran = project.run("--repeat", "2")
+    assert ran.status == 0, ran.output
