@@ -4,7 +4,6 @@ python -m benchmarks.commands
 """
 
 import json
-import re
 import statistics
 import tempfile
 import time
@@ -17,6 +16,7 @@ from quickstarted.sandbox.engine import ROLE
 from tests.support.mock_hosts import MockHost
 from tests.support.model_server import ModelServer, Say, bash, read
 from tests.support.project import Project
+from tests.support.watching import peak_megabytes
 
 ROUNDS = 5
 MEGABYTE = 1 << 20
@@ -76,11 +76,6 @@ def models(project):
             command = [QS, "run", "--agent", "claude", "--repeat", "16", "--workers", workers]
             seconds = timed(command, project.root, env=project.env | server.env)
             row(f"16 attempts of three 1 s turns, `--workers {workers}`", f"{seconds:.1f} s")
-
-
-def peak_megabytes(pid):
-    status = Path(f"/proc/{pid}/status").read_text(encoding="utf-8")
-    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) // 1024
 
 
 def peaks(project, *arguments, env=None):

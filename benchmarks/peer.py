@@ -10,7 +10,6 @@ import io
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -21,6 +20,7 @@ import yaml
 from benchmarks.timing import QS, spread, timed
 from quickstarted.sandbox.authority import trusted_bundle
 from quickstarted.sandbox.engine import Engine
+from quickstarted.sandbox.files import archive_of
 from quickstarted.sandbox.images import NODE, Images
 
 PEER = "quickstarted==0.6.1"
@@ -86,14 +86,8 @@ def shared_image():
         "Dockerfile": DOCKERFILE.format(images.resolve(NODE).id),
         "trust.pem": trusted_bundle(),
     }
-    context = io.BytesIO()
-    with tarfile.open(fileobj=context, mode="w") as tar:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(text.encode())
-            tar.addfile(member, io.BytesIO(text.encode()))
-    context.seek(0)
-    list(engine.api.build(fileobj=context, custom_context=True, tag=IMAGE, forcerm=True))
+    with archive_of({name: io.BytesIO(text.encode()) for name, text in files.items()}) as context:
+        list(engine.api.build(fileobj=context, custom_context=True, tag=IMAGE, forcerm=True))
     stand_ins = [name for name in PEER_IMAGES if not images.find(name)]
     try:
         for name in stand_ins:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from quickstarted.background import in_background
 from quickstarted.docs.failures import ReadError
 
 T = TypeVar("T")
@@ -44,18 +45,7 @@ class Once(Generic[T]):
 
 def within(seconds: float, work: Callable[[], T]) -> T:
     """Stop waiting after so long. The work goes on, as other attempts may want its result."""
-    from concurrent.futures import Future
-
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
     try:
-        return future.result(min(seconds, threading.TIMEOUT_MAX))
+        return in_background(work).result(min(seconds, threading.TIMEOUT_MAX))
     except TimeoutError:
         raise ReadError("unavailable", "the attempt's time ran out first") from None

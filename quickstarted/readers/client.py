@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import random
-import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
+from quickstarted.background import in_background
 from quickstarted.events import ApiRetry, Stop
 from quickstarted.readers.calls import Answer, Json
 from quickstarted.readers.failures import UNAVAILABLE, Failure, read_failure
@@ -19,7 +19,6 @@ from quickstarted.readers.reader import Tools
 if TYPE_CHECKING:
     from quickstarted.readers.apis.base import Api, Reply
 
-T = TypeVar("T")
 
 POLL_SECONDS = 0.05
 _WAITS = (0.5, 1, 2, 4, 8)
@@ -39,20 +38,6 @@ def out_of_time(tools: Tools, doing: str = "") -> Stopped:
     return Stopped(
         Stop.MAX_SECONDS, f"The {seconds:g} s ran out{doing}. Raise budgets.max_seconds."
     )
-
-
-def in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's thread, this one cannot keep the process alive."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
 
 
 class Client:

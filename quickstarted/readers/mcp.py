@@ -16,12 +16,13 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from quickstarted import __version__
+from quickstarted.background import in_background
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.service import DocsService
 from quickstarted.errors import QuickstartedError
 from quickstarted.events import AgentFinal, AgentTurn, Mode, Note, Prompt, Stop
 from quickstarted.readers.calls import TOOLS, Answer, Call, Tool, answer
-from quickstarted.readers.client import POLL_SECONDS, Stopped, in_background, out_of_time
+from quickstarted.readers.client import POLL_SECONDS, Stopped, out_of_time
 from quickstarted.readers.loop import out_of_turns
 from quickstarted.readers.prompt import build_prompt
 from quickstarted.readers.reader import Reader, Tools

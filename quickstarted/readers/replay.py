@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from quickstarted.events import AgentFinal, Note, Stop, ToolCall, ToolResult
+from quickstarted.events import AgentFinal, Note, Stop, ToolResult
 from quickstarted.readers.toolbox import Toolbox
 from quickstarted.sandbox.terminal import Server
 from quickstarted.shell import simple_commands
@@ -33,14 +33,14 @@ def replay_list(tools: Toolbox, commands: list[str]) -> AgentFinal:
 def replay_pages(tools: Toolbox, steps: tuple[PlanStep, ...]) -> AgentFinal:
     serving: dict[Server, PlanStep] = {}
     for step in steps:
-        result = tools.bash(step.command, step.origin)
+        result = tools.page_step(step)
         # Pages start the same server twice, and count on a Ctrl-C between the two.
         again = any(_programs(step) & _programs(earlier) for earlier in serving.values())
         if again and not result.ok and not result.timed_out:
             tools.terminal.stop_servers()
             serving.clear()
             tools.emit(Note(text=f"Stopped the running server, to try `{step.command}` again."))
-            result = tools.bash(step.command, step.origin)
+            result = tools.page_step(step)
         if result.server:
             serving[tools.terminal.servers[-1]] = step
         if result.ok and not _STOPS_A_SERVER.search(step.command):
@@ -61,6 +61,5 @@ def _late_failure(tools: Toolbox, serving: dict[Server, PlanStep]) -> ToolResult
     """A command that was left running as a server, and has since failed."""
     for server, step in serving.items():
         if server.job.failed:
-            tools.emit(ToolCall(tool="bash", command=step.command, origin=step.origin))
-            return tools.end(server.job)
+            return tools.page_step(step, ran=server.job)
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from typing import TYPE_CHECKING
 
 from quickstarted.docs.service import DocsSession
 from quickstarted.events import Emit, Origin, ToolCall, ToolResult
@@ -11,6 +12,9 @@ from quickstarted.sandbox.container import Sandbox
 from quickstarted.sandbox.job import Job
 from quickstarted.sandbox.shells import READER
 from quickstarted.sandbox.terminal import Terminal
+
+if TYPE_CHECKING:
+    from quickstarted.docs.plan import PlanStep
 
 
 class Toolbox:
@@ -32,15 +36,23 @@ class Toolbox:
         self.emit(ToolCall(tool="read_docs", url=url))
         return self.docs.read(url, part, self.remaining())
 
-    def bash(self, command: str, origin: Origin | None = None) -> ToolResult:
-        """Run in the reader's terminal."""
-        seconds = self._begin(command, origin)
-        return self.end(self.terminal.run(command, seconds, by_part=origin is None))
+    def bash(self, command: str) -> ToolResult:
+        """Run a model's command in the terminal."""
+        seconds = self._begin(command, None)
+        return self._end(self.terminal.run(command, seconds, replayed=False))
+
+    def page_step(self, step: PlanStep, ran: Job | None = None) -> ToolResult:
+        """Run a step in the terminal or, given the job in which it `ran`, log how that ended."""
+        typed = step.typed.removeprefix("$ ") or step.command
+        seconds = self._begin(typed, step.origin)
+        job = ran or self.terminal.run(step.command, seconds, replayed=True)
+        job.show_as(typed)
+        return self._end(job)
 
     def fresh_shell(self, command: str) -> ToolResult:
         """Run in a shell of its own, up to the first line that fails."""
         seconds = self._begin(command, None)
-        return self.end(self._sandbox.shells.run(command, READER, seconds))
+        return self._end(self._sandbox.shells.run(command, READER, seconds))
 
     def _begin(self, command: str, origin: Origin | None) -> float:
         self._sandbox.expect(command)
@@ -48,7 +60,7 @@ class Toolbox:
         self.emit(ToolCall(tool="bash", command=command, origin=origin))
         return min(self.task.budgets.max_command_seconds, self.remaining())
 
-    def end(self, job: Job) -> ToolResult:
+    def _end(self, job: Job) -> ToolResult:
         """Log how a command ended, after all the traffic that it caused."""
         self._sandbox.channel.sync()
         folder = self._sandbox.shells.supervisor.folder

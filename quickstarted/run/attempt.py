@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from quickstarted import events as ev
+from quickstarted.background import in_background
 from quickstarted.docs.service import DocsService, DocsSession
 from quickstarted.errors import HarnessError, QuickstartedError
 from quickstarted.events import Mode, Stop
@@ -112,12 +113,9 @@ class Attempt:
             return
         if means.reader or likely_downloads(task):
             fleet.gateway.warm()
-        route: Future[tuple[PlanStep, ...]] = Future()
-        threading.Thread(target=self._read_route, args=(route,), daemon=True).start()
-        with prepared(fleet, task, self._trace, means.secrets, again=means.repeated) as (
-            box,
-            ready,
-        ):
+        route = in_background(self._read_route)
+        sandbox = prepared(fleet, task, self._trace, means.secrets, again=means.repeated)
+        with sandbox as (box, ready):
             kept_id = box.container.id[: kept.SHORT_ID] if fleet.options.keep else None
             image = fleet.image(task)
             self._emit(ev.SandboxReady(image_id=image.id, image_recipe=image.recipe, kept=kept_id))
@@ -130,22 +128,18 @@ class Attempt:
         for text in [*attribution_notes(task), *package_notes(task, self._trace.events)]:
             self._emit(ev.Note(text=text))
 
-    def _read_route(self, route: Future[tuple[PlanStep, ...]]) -> None:
+    def _read_route(self) -> tuple[PlanStep, ...]:
         """Fetch the route while the sandbox starts, and plan page replay."""
-        try:
-            pages = [page for page in map(self._docs.load, self._task.docs.route) if page]
-            steps: tuple[PlanStep, ...] = ()
-            if self._means.probe_affordances:
-                self._docs.probe_affordances()
-            if self._means.reader is None:
-                for page in pages:
-                    self._docs.record(page)
-                replay = self._task.replay
-                if isinstance(replay, PageReplay) and len(pages) == len(self._task.docs.route):
-                    steps = self._plan(pages, replay)
-            route.set_result(steps)
-        except Exception as error:
-            route.set_exception(error)
+        route, replay = self._task.docs.route, self._task.replay
+        pages = [page for page in map(self._docs.load, route) if page]
+        if self._means.probe_affordances:
+            self._docs.probe_affordances()
+        if self._means.reader:
+            return ()
+        for page in pages:
+            self._docs.record(page)
+        whole = len(pages) == len(route)
+        return self._plan(pages, replay) if whole and isinstance(replay, PageReplay) else ()
 
     def _plan(self, pages: list[Page], replay: PageReplay) -> tuple[PlanStep, ...]:
         from quickstarted.docs.plan import PlanError, make_plan

@@ -36,14 +36,9 @@ __qs_failed() {
     case $BASH_SUBSHELL$- in 0*e*) __qs_say doomed "$1" ;; esac
 }
 
-# Under bash, a check leaves word of the commands it expanded and of those it could not find.
+# Under bash, a check leaves word of the commands it expanded.
 __qs_watch() {
     [ -n "${BASH_VERSION-}" ] || return 0
-    command_not_found_handle() {
-        __qs_say missing "$1"
-        printf '%s: command not found\n' "$1" >&2
-        return 127
-    }
     { eval 'exec {BASH_XTRACEFD}>"$1"'; } 2>/dev/null || return 0
     PS4='+${FUNCNAME:+inner}@${LINENO} '
     set -x

@@ -8,8 +8,9 @@ import shutil
 import tarfile
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from io import BufferedRandom
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, cast
 
 from quickstarted.task.project import CONFIG_NAME
 
@@ -18,7 +19,7 @@ WORKSPACE = "/workspace"
 
 def pack(files: Mapping[str, Path], hidden: Collection[Path] = ()) -> IO[bytes]:
     """An archive of workspace path -> file or folder, less `hidden` files and our own folders."""
-    archive = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
+    archive = spool(())
     with tarfile.open(fileobj=archive, mode="w") as tar:
         for name, source in files.items():
             for path in _walk(source, hidden):
@@ -46,17 +47,28 @@ def _owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 def digest(archive: IO[bytes]) -> str:
     archive.seek(0)
-    total = hashlib.sha256()
-    while data := archive.read(1 << 20):
-        total.update(data)
-    return total.hexdigest()
+    return hashlib.file_digest(cast("BufferedRandom", archive), "sha256").hexdigest()
 
 
 def spool(chunks: Iterable[bytes]) -> IO[bytes]:
+    """A temporary file that holds these bytes."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the caller closes it)
     file.writelines(chunks)
     file.seek(0)
     return file
+
+
+def archive_of(members: Mapping[str, IO[bytes]]) -> IO[bytes]:
+    """An archive of name -> content."""
+    archive = spool(())
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = content.seek(0, os.SEEK_END)
+            content.seek(0)
+            tar.addfile(member, content)
+    archive.seek(0)
+    return archive
 
 
 def unpack(archive: IO[bytes], target: Path) -> None:

@@ -6,8 +6,6 @@ import contextlib
 import hashlib
 import itertools
 import os
-import tarfile
-import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -22,6 +20,7 @@ from quickstarted.proxy import wire
 from quickstarted.proxy.policy import CALLER
 from quickstarted.sandbox.authority import Authority, make_authority, trusted_bundle
 from quickstarted.sandbox.engine import ROLE, Engine
+from quickstarted.sandbox.files import archive_of
 from quickstarted.sandbox.link import Link
 
 if TYPE_CHECKING:
@@ -88,16 +87,11 @@ class _Process:
         self._lock = threading.Lock()
 
     def upload(self, path: Path, digest: str) -> None:
-        with self._lock, tempfile.TemporaryFile() as buffer:
-            if digest in self._packages:
-                return
-            with tarfile.open(fileobj=buffer, mode="w") as tar, path.open("rb") as file:
-                member = tarfile.TarInfo(digest)
-                member.size = path.stat().st_size
-                tar.addfile(member, file)
-            buffer.seek(0)
-            self.container.put(wire.PACKAGES, buffer)
-            self._packages.add(digest)
+        with self._lock:
+            if digest not in self._packages:
+                with path.open("rb") as file, archive_of({digest: file}) as archive:
+                    self.container.put(wire.PACKAGES, archive)
+                self._packages.add(digest)
 
 
 class Gateway:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import io
 import os
-import tarfile
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from quickstarted.errors import HarnessError
 from quickstarted.sandbox.engine import ROLE, Engine, EngineError, engine_call
+from quickstarted.sandbox.files import archive_of
 
 PYTHON, NODE, GATEWAY = "quickstarted-python", "quickstarted-node", "quickstarted-gateway"
 OURS = (GATEWAY, PYTHON, NODE)
@@ -57,17 +57,6 @@ def tag_of(name: str) -> str:
     """Our images are tagged by their sources, so a changed source is never run from an old one."""
     base = tag_of(PYTHON) if name == NODE else os.environ.get(BASE_VARIABLE, "")
     return f"{name}:{hashlib.sha256(repr((base, _sources(name))).encode()).hexdigest()[:12]}"
-
-
-def _archive(files: dict[str, bytes]) -> io.BytesIO:
-    buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as tar:
-        for name, data in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            tar.addfile(member, io.BytesIO(data))
-    buffer.seek(0)
-    return buffer
 
 
 class Images:
@@ -147,9 +136,11 @@ class Images:
         proxies = {k: v for k, v in os.environ.items() if k.lower() in _PROXY_VARIABLES}
         self._progress(f"Building {name}, once")
         log = ""
-        with engine_call(f"build {name}"):
+        sources = _sources(name) | {"trust.pem": trusted_bundle().encode()}
+        context = archive_of({key: io.BytesIO(data) for key, data in sources.items()})
+        with context, engine_call(f"build {name}"):
             for line in self._engine.api.build(
-                fileobj=_archive(_sources(name) | {"trust.pem": trusted_bundle().encode()}),
+                fileobj=context,
                 custom_context=True,
                 tag=tag_of(name),
                 buildargs={"BASE": base, **proxies},

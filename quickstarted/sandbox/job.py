@@ -15,7 +15,7 @@ from quickstarted.shell import Line
 
 OutcomeT = TypeVar("OutcomeT", bound=Outcome)
 
-TIMED_OUT, KILLED = 124, 137
+TIMED_OUT, NOT_FOUND, KILLED = 124, 127, 137
 _HARMLESS = {"0", "141"}  # 141: a writer whose reader had seen enough, as in `cmd | head`
 _ids = itertools.count(1)
 
@@ -48,6 +48,11 @@ class Job:
         if self.status is None:
             self.status, self.ended = status or self.doomed, time.monotonic()
             self.marks.put(("end", ""))
+
+    def show_as(self, text: str) -> None:
+        """Report this text as the one line, in place of the script that stood in for it."""
+        self.line = Line(1, text)
+        self.stumbled = self.stumbled and self.line
 
     def reach(self, report: str) -> set[str]:
         """Move on to the line that a report names. Return how the last one failed, if it did."""

@@ -36,10 +36,10 @@ def keep(sandbox: Sandbox, workspace: Path) -> None:
     for each in [container, *(service.container for service in sandbox.services)]:
         container.engine.release(each)
     if sandbox.printed:
-        with files.spool(sandbox.printed.blocks()) as text, files.spool(()) as archive:
-            with tarfile.open(fileobj=archive, mode="w") as tar:
-                tar.addfile(tar.gettarinfo(arcname=_PRINTED, fileobj=text), text)
-            archive.seek(0)
+        with (
+            files.spool(sandbox.printed.blocks()) as text,
+            files.archive_of({_PRINTED: text}) as archive,
+        ):
             container.put("/", archive)
     with files.spool(container.get(files.WORKSPACE)) as archive:
         files.unpack(archive, workspace)

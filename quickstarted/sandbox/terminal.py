@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import time
 from dataclasses import dataclass
 
 from quickstarted.errors import HarnessError
-from quickstarted.sandbox.job import Job
+from quickstarted.sandbox.job import NOT_FOUND, Job
 from quickstarted.sandbox.processes import Process, Processes, family, started_since
 from quickstarted.sandbox.shells import READER, Shells
 from quickstarted.sandbox.supervisor import script, write_file
@@ -14,6 +15,8 @@ from quickstarted.sandbox.supervisor import script, write_file
 _IDLE_SECONDS = 1.0  # a command with an open port is a server once it has been idle this long
 _BUSY_SECONDS = 30.0  # or, idle or not, once the port has been open this long
 _IDLE_TICKS = 15
+_BACKGROUND_START_SECONDS = 0.1
+_EXPECTS_FAILURE = re.compile(r"\|\||(?:2|&)> */dev/null|\b(?:if|while|until)\s")
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,14 @@ def _foreground(table: list[Process], shell: int, before: set[int]) -> list[Proc
     return family(
         table, [p for p in children if p.group == newest.group] if own_group else [newest]
     )
+
+
+def _calls_what_is_missing(job: Job, command: str) -> bool:
+    """`typo | cat`, `typo; true` and `typo &` exit 0, but a reader sees the error."""
+    if command.rstrip().endswith("&"):
+        time.sleep(_BACKGROUND_START_SECONDS)
+    words = re.split(r"[\s;&|()`]+", command)
+    return not _EXPECTS_FAILURE.search(command) and any(name in words for name, _ in job.missing)
 
 
 class _ServerWatch:
@@ -79,10 +90,10 @@ class Terminal:
         self._opened = 0
         self._resume = ":"
 
-    def run(self, command: str, seconds: float, *, by_part: bool) -> Job:
+    def run(self, command: str, seconds: float, *, replayed: bool) -> Job:
         """Run a command to its end. A job that is still running on return is a server's."""
         shell = self._open()
-        job, body = self._shells.prepare(command, READER, strict=False, by_part=by_part)
+        job, body = self._shells.prepare(command, READER, strict=False, by_part=not replayed)
         lane = self._shells.lanes[READER]
         lane.jobs[shell.name] = job  # `exit` ends the command with the shell
         path = f"{self._supervisor.folder}/bash"
@@ -95,6 +106,8 @@ class Terminal:
             self.servers.append(Server(job, shell.pid, frozenset(watch.ports)))
             self._resume += f"; cd -P /proc/{shell.pid}/cwd"
             self._shell = None
+        elif replayed and not job.failed and _calls_what_is_missing(job, command):
+            job.status = NOT_FOUND
         self._shells.finish(job, READER)
         return job
 

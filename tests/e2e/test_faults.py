@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests.support import images
-from tests.support.watching import Session, eventually, read_until
+from tests.support.watching import Session, eventually, peak_megabytes, read_until
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -122,7 +122,11 @@ def test_500_mb_of_output_is_judged_in_flat_memory(project):
         replay=[f"{flood}; echo needle; {flood}"],
         success={"expect_output": {"contains": "needle", "matches": "needle$"}},
     )
-    with project.start("run", "--quiet") as qs:
-        _, status, usage = os.wait4(qs.pid, 0)
-    assert status == 0
-    assert usage.ru_maxrss < 150 * 1024
+    project.task("waits", replay=["sleep 600"])  # keeps the process there to be looked at
+    with project.start("run", "--quiet", "--workers", "1") as qs:
+        verdict = read_until(qs, "] task")
+        peak = peak_megabytes(qs.pid)
+        qs.terminate()
+        qs.communicate()
+    assert "[PASS]" in verdict
+    assert peak < 150

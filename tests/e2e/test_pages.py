@@ -50,6 +50,9 @@ CASES = {
         "passed",
         None,
     ),
+    "typo-in-a-pipe": (page("touch done\nnosuchcmd | cat"), "docs_gap", 5),
+    "typo-in-the-background": (page("nosuchcmd &\ntouch done"), "docs_gap", 4),
+    "tool-that-may-be-missing": (page("nosuchcmd || touch done"), "passed", None),
     "strict-mode": (
         page("set -euo pipefail\n[ -f .env ] && source .env\ntouch done"),
         "passed",
@@ -92,6 +95,10 @@ def test_verdict_and_line(ran, name):
     run = ran[name]
     assert run["classification"] == classification, (run["reason"], run["failure"])
     assert (run["blame"] or {}).get("line") == line
+
+
+def test_a_python_statement_is_reported_as_the_page_gives_it(ran):
+    assert "(`>>> a + b`)" in ran["python-session"]["reason"]
 
 
 def test_the_terminal_works_under_plain_sh(ran):

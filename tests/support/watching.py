@@ -1,7 +1,9 @@
 """Looking at the engine from outside, while other tests use it too."""
 
+import re
 import secrets
 import time
+from pathlib import Path
 
 import docker
 
@@ -41,6 +43,11 @@ class Session:
     def containers(self, role=None, stopped_too=True):
         labels = [f"{SESSION}={self.id}", *([f"{ROLE}={role}"] if role else [])]
         return self.api.containers(all=stopped_too, filters={"label": labels})
+
+
+def peak_megabytes(pid):
+    status = Path(f"/proc/{pid}/status").read_text(encoding="utf-8")
+    return int(re.search(r"VmHWM:\s+(\d+)", status)[1]) // 1024
 
 
 def read_until(process, text):

@@ -15,4 +15,11 @@ __qs_at() {
     return "$3"
 }
 
+# bash calls this, even where a pipe or a `;` hides the status.
+command_not_found_handle() {
+    __qs_say missing "$1"
+    printf '%s: command not found\n' "$1" >&2
+    return 127
+}
+
 command -v source >/dev/null || alias source=.
