@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 import shlex
 import time
@@ -132,6 +133,11 @@ class Sandbox:
     def ensure_services(self) -> None:
         for service in self.services:
             service.ensure_unharmed()
+
+    def drop_files(self) -> None:
+        """Before a container goes, the engine writes all its new files to disk. These need not."""
+        with contextlib.suppress(HarnessError):
+            self.shells.supervisor.ask(f'rm -rf {WORKSPACE} "$HOME/.cache" "$HOME/.npm"')
 
     def disconnect(self) -> None:
         for connected in self._supervisors:

@@ -120,6 +120,8 @@ class Fleet:
                 sandbox.ensure_runtime_fits(self.options.runtime)
             self._start_services(sandbox, joined or container.id, made)
             yield sandbox
+            if not keep:
+                sandbox.drop_files()
 
     @contextlib.contextmanager
     def joined(self, container: Container) -> Iterator[Relay]:
