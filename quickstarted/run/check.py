@@ -121,7 +121,8 @@ def _failing_line(script: str, job: Job, where: list[int]) -> Line:
 
 def _explained(result: SuccessCheck, line: Line, job: Job, shells: Shells) -> SuccessCheck:
     ending = "ran out of time" if result.timed_out else f"exited {result.exit_code}"
-    said = [result.output.rstrip(), f"line {line.number} {ending}: {line.text}"]
+    first_row = line.text.partition("\n")[0]
+    said = [result.output.rstrip(), f"line {line.number} {ending}: {first_row}"]
     if job.capture.size == job.line_printed_from:
         ask = shells.supervisor.ask
         trace = "\n".join(ask(f"tail -c 3000 {_TRACE} | __qs_rows"))

@@ -280,6 +280,17 @@ def test_a_damaged_cache_entry_is_a_miss(tmp_path, damage):
     assert cache.get("u") is None
 
 
+def test_a_cache_in_format_v1_still_opens(tmp_path, open_docs):
+    """Users keep such folders, so this sample never changes."""
+    (tmp_path / "v1").mkdir()
+    (tmp_path / "v1/14c471c249b5939f0443c0c04adc34fe319d10b5a6b5f2773af90dbc29947a65").write_bytes(
+        b'{"url": "https://docs.test/start", "status": 200, "content_type": "text/html", '
+        b'"location": "", "length": 14}\n<h1>Start</h1>'
+    )
+    docs, _ = open_docs("https://docs.test/start", cache_dir=tmp_path, offline=True)
+    assert docs.read("https://docs.test/start").strip() == "# Start"
+
+
 def test_a_bounded_cache_stays_within_its_size(tmp_path):
     cache = Cache(tmp_path, max_bytes=3500)
     for url in "abcdef":
