@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from quickstarted.cli import options
 
 # Control characters in a page must not drive the terminal.
 _VISIBLE = {c: f"\\x{c:02x}" for c in (*range(32), *range(127, 160)) if chr(c) not in "\n\t"}
@@ -17,33 +18,18 @@ def read(
     base: Annotated[
         str | None, typer.Option(metavar="URL", help="Resolve a file's links against this address.")
     ] = None,
-    docs_from: Annotated[
-        list[str] | None,
-        typer.Option(metavar="URL=DIR|URL", help="Answer this prefix from a folder or a preview."),
-    ] = None,
-    cache_dir: Annotated[Path | None, typer.Option(help="Reuse and keep pages here.")] = None,
-    refresh: Annotated[bool, typer.Option("--refresh", help="Replace the cached page.")] = False,
-    offline: Annotated[bool, typer.Option("--offline", help="Read the cache only.")] = False,
-    rate_limit: Annotated[
-        float | None, typer.Option(help="Seconds between requests to one host.")
-    ] = None,
-    ignore_robots: Annotated[
-        bool, typer.Option("--ignore-robots", help="Read what robots.txt forbids.")
-    ] = False,
+    docs_from: options.DocsFrom = None,
+    cache_dir: options.CacheDir = None,
+    refresh: options.Refresh = False,
+    offline: options.Offline = False,
+    rate_limit: options.RateLimit = None,
+    ignore_robots: options.IgnoreRobots = False,
 ) -> None:
     """Print what read_docs hands a model, whole."""
-    from quickstarted.docs.options import DocsOptions
     from quickstarted.docs.service import read_one
 
-    options = DocsOptions(
-        cache_dir=cache_dir,
-        refresh=refresh,
-        offline=offline,
-        rate_limit=rate_limit,
-        ignore_robots=ignore_robots,
-        docs_from=tuple(docs_from or ()),
-    )
-    text = read_one(target, options, base).markdown
+    docs = options.docs_options(cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from)
+    text = read_one(target, docs, base).markdown
     if sys.stdout.isatty():
         sys.stdout.write(text.translate(_VISIBLE))
     else:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from quickstarted.errors import UsageError
+
+if TYPE_CHECKING:
+    from quickstarted.results import Results
 
 
 def show(
@@ -88,15 +91,23 @@ def merge(
     ] = False,
 ) -> None:
     """Join the shards of a sweep into one run."""
-    from quickstarted.report import files, github, text
-    from quickstarted.report.junit import write_junit
+    from quickstarted.report import files, text
     from quickstarted.report.merge import merge_shards
     from quickstarted.verdict import summary
 
     results = merge_shards(shards, out)
     print(f"{text.summary(results)}\nReport: {out / files.REPORT_HTML}")
+    export(results, junit, github_summary)
+    raise typer.Exit(summary.exit_status(results) if exit_status or results.interrupted else 0)
+
+
+def export(results: Results, junit: Path | None, github_summary: bool) -> None:
+    """What `--junit` and `--github-summary` ask for."""
     if junit:
+        from quickstarted.report.junit import write_junit
+
         write_junit(results, junit)
     if github_summary:
-        github.publish(results)
-    raise typer.Exit(summary.exit_status(results) if exit_status or results.interrupted else 0)
+        from quickstarted.report.github import publish
+
+        publish(results)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from quickstarted.cli import flags, options
+from quickstarted.cli.reports import export
 from quickstarted.errors import UsageError
 from quickstarted.sandbox.options import SandboxOptions
 
@@ -108,21 +109,10 @@ def run(
     with Console(verbose=verbose, quiet=quiet, repeat=repeat) as console:
         finished = api.run(loaded, settings, console)
     console.conclude(finished)
-    _export(finished, junit, github_summary)
+    export(finished.results, junit, github_summary)
     if save_replay:
         _save_replay(finished, loaded[0], save_replay)
     raise typer.Exit(exit_status(finished.results, strict_inconclusive))
-
-
-def _export(finished: Finished, junit: Path | None, github_summary: bool) -> None:
-    if junit:
-        from quickstarted.report.junit import write_junit
-
-        write_junit(finished.results, junit)
-    if github_summary:
-        from quickstarted.report.github import publish
-
-        publish(finished.results)
 
 
 def _save_replay(finished: Finished, task: Task, path: Path) -> None:

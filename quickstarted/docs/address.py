@@ -8,8 +8,8 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from quickstarted.docs.failures import Blocked
+from quickstarted.proxy.policy import CALLER
 
-THIS_MACHINE = "host.docker.internal"
 _PORTS = {"http": 80, "https": 443}
 _SAFE = "/%:@!$&'()*+,;=?~"
 
@@ -36,7 +36,7 @@ class Address(NamedTuple):
         try:
             return ipaddress.ip_address(self.host).is_loopback
         except ValueError:
-            return self.host in ("localhost", THIS_MACHINE) or self.host.endswith(".localhost")
+            return self.host in ("localhost", CALLER) or self.host.endswith(".localhost")
 
 
 def is_web(url: str) -> bool:

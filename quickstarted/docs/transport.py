@@ -17,11 +17,11 @@ from requests.adapters import HTTPAdapter
 from requests.utils import get_environ_proxies, select_proxy
 
 from quickstarted import __version__
-from quickstarted.docs.address import THIS_MACHINE, Address
+from quickstarted.docs.address import Address
 from quickstarted.docs.cache import Response
 from quickstarted.docs.failures import Blocked, ReadError, too_large
 from quickstarted.docs.page import MAX_BYTES
-from quickstarted.proxy.policy import is_link_local
+from quickstarted.proxy.policy import CALLER, is_link_local
 
 CONNECT_SECONDS = 5
 _PASSWORD = re.compile(r"[^\s/]*@")  # an error about a proxy may quote its address
@@ -34,7 +34,7 @@ _HEADERS = {
 
 def resolve(host: str, port: int) -> list[str]:
     """The addresses to connect to. Nothing looks the name up again."""
-    name = "localhost" if host == THIS_MACHINE else host
+    name = "localhost" if host == CALLER else host
     found = [str(info[4][0]) for info in socket.getaddrinfo(name, port, type=socket.SOCK_STREAM)]
     if any(is_link_local(ip) for ip in found):
         raise Blocked(f"{host} is a link-local address")

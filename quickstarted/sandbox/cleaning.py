@@ -11,8 +11,7 @@ from quickstarted.sandbox.snapshots import REPOSITORY
 
 
 def remove_kept(engine: Engine, kept: Kept) -> None:
-    with engine_call("list containers"):
-        rows = engine.api.containers(all=True, filters={"label": f"{services.OWNER}={kept.id}"})
+    rows = engine.labelled(f"{services.OWNER}={kept.id}")
     remove_all(Container(engine, each, KEPT) for each in [kept.id, *(row["Id"] for row in rows)])
 
 
@@ -27,8 +26,7 @@ def clean(engine: Engine, *, images: bool) -> dict[str, int]:
 
 
 def idle_containers(engine: Engine) -> list[Container]:
-    with engine_call("list containers"):
-        rows = engine.api.containers(all=True, filters={"label": SESSION})
+    rows = engine.labelled(SESSION)
     labels = {row["Id"]: row["Labels"] for row in rows}
     running = [row["Labels"] for row in rows if row["State"] == "running"]
     busy = {each[SESSION] for each in running if each[ROLE] == "relay"}  # they end with their qs

@@ -120,6 +120,11 @@ class Engine:
             f"engine {about['Version']}, API {about['ApiVersion']}, {about['Os']}/{about['Arch']}"
         )
 
+    def labelled(self, label: str) -> list[dict[str, Any]]:
+        """The containers with `label` or `label=value`, stopped ones too, the newest first."""
+        with engine_call("list containers"):
+            return list(self.api.containers(all=True, filters={"label": label}))
+
     def release(self, container: Container) -> None:
         """Let a container outlive this invocation."""
         self._live.discard(container)

@@ -47,8 +47,7 @@ def keep(sandbox: Sandbox, workspace: Path) -> None:
 
 def kept_sandboxes(engine: Engine) -> list[Kept]:
     """The newest comes first."""
-    with engine_call("list containers"):
-        rows = engine.api.containers(all=True, filters={"label": f"{ROLE}={KEPT}"})
+    rows = engine.labelled(f"{ROLE}={KEPT}")
     return [
         Kept(
             row["Id"],
@@ -110,8 +109,7 @@ def _printed(container: Container) -> Printed:
 def _restart_services(engine: Engine, kept: Kept, sandbox: Sandbox) -> None:
     if not kept.task.services:
         return
-    with engine_call("list containers"):
-        rows = engine.api.containers(all=True, filters={"label": f"{services.OWNER}={kept.id}"})
+    rows = engine.labelled(f"{services.OWNER}={kept.id}")
     for row in reversed(rows):
         container = Container(engine, row["Id"], "service")
         if row["State"] == "running":
