@@ -22,10 +22,6 @@ from quickstarted.verdict.excuses import Verdict
 from quickstarted.verdict.timeline import Timeline
 
 
-def _granted(task: Task, secrets: Mapping[str, str]) -> dict[str, str]:
-    return {name: value for name, value in secrets.items() if name in task.secrets}
-
-
 @contextlib.contextmanager
 def _sandbox(
     fleet: Fleet, where: str, task: Task, emit: ev.Emit, secrets: Mapping[str, str]
@@ -47,7 +43,7 @@ def check_again(
 ) -> tuple[Verdict, str]:
     """Judge a kept sandbox, or a copy of a folder. Return the verdict and the check's output."""
     events: list[ev.Event] = []
-    with _sandbox(fleet, where, task, events.append, _granted(task, secrets)) as sandbox:
+    with _sandbox(fleet, where, task, events.append, secrets) as sandbox:
         result = run_check(sandbox)
         sandbox.channel.sync()
     check = Timeline([*events, result]).check
@@ -59,7 +55,7 @@ def open_shell(fleet: Fleet, wanted: str | None, secrets: Mapping[str, str]) -> 
     from quickstarted.sandbox.interactive import interact
 
     found = kept.find(fleet.engine, wanted)
-    order = Order(found.task, lambda _: None, _granted(found.task, secrets), keep_printed=True)
+    order = Order(found.task, lambda _: None, secrets, keep_printed=True)
     fleet.gateway.warm()
     with kept.reopen(fleet, found, order) as sandbox:
         helpers = Helpers(sandbox, math.inf)

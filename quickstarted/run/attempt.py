@@ -125,7 +125,8 @@ class Attempt:
             finally:
                 if kept_id and not means.stopping.is_set():
                     self._keep(box)
-        for text in [*attribution_notes(task), *package_notes(task, self._trace.events)]:
+        unused = package_notes(box.channel.packages, self._trace.events)
+        for text in [*attribution_notes(task), *unused]:
             self._emit(ev.Note(text=text))
 
     def _read_route(self) -> tuple[PlanStep, ...]:

@@ -74,6 +74,7 @@ class Helpers:
         self._shells = sandbox.check_shells
         self._deadline = deadline
         self._ports_before: set[int] = set()
+        self._answered = False  # whether the last GET got any answer
 
     def prelude(self) -> str:
         """Shell text that defines the helpers."""
@@ -124,7 +125,11 @@ class Helpers:
         success = self._sandbox.task.success
         expected = getattr(success, name) if declared else parse_call(name, arguments)
         if isinstance(expected, WaitHttp):
-            return self._wait(job, expected.timeout, lambda left: self._get(expected, left))
+            problem = self._wait(job, expected.timeout, lambda left: self._get(expected, left))
+            if problem and not self._answered:
+                ports = sorted(self._shells.processes.own_ports()) or "none"
+                problem += f" Ports open in the sandbox: {ports}."
+            return problem
         printed = self._sandbox.printed
         if printed is None:
             raise HarnessError(
@@ -163,9 +168,9 @@ class Helpers:
         url = _url(expected)
         for _ in range(_MAX_REDIRECTS):
             answer = self._sandbox.relay.http_get(url, seconds)
-            if answer.status is None:
-                ports = sorted(self._shells.processes.own_ports()) or "none"
-                return f"No answer from {url}: {answer.error}. Ports open in the sandbox: {ports}."
+            self._answered = answer.status is not None
+            if not self._answered:
+                return f"No answer from {url}: {answer.error}."
             if answer.status == expected.status or not answer.location:
                 break
             url = urljoin(url, answer.location)

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from quickstarted.events import Download, Event
 from quickstarted.proxy.policy import WEB_PORTS, Policy, parse_entry
 from quickstarted.task.model import Task
+
+if TYPE_CHECKING:
+    from quickstarted.proxy.packages import Archive
 
 
 def attribution_notes(task: Task) -> Iterator[str]:
@@ -19,13 +24,8 @@ def attribution_notes(task: Task) -> Iterator[str]:
             )
 
 
-def package_notes(task: Task, events: Sequence[Event]) -> Iterator[str]:
-    if not task.packages:
-        return
-    from quickstarted.proxy.archives import describe
-
+def package_notes(given: Mapping[Path, Archive], events: Sequence[Event]) -> Iterator[str]:
     asked = {(e.ecosystem, e.name) for e in events if isinstance(e, Download) and e.given}
-    for path in task.packages:
-        package = describe(path)
+    for path, package in given.items():
         if (package.ecosystem, package.name) not in asked:
             yield f"Nothing asked for the given package {path.name}."

@@ -22,13 +22,12 @@ from quickstarted.task.model import Task
 _DOWNLOADS = re.compile(r"\b(?:install|add|create|sync|clone|npx|uvx|curl|wget|apt|apt-get|go)\b")
 
 
-def granted(task: Task, secrets: Mapping[str, str]) -> dict[str, str]:
+def _ensure_granted(task: Task, secrets: Mapping[str, str]) -> None:
     if missing := [name for name in task.secrets if name not in secrets]:
         flags = " ".join(f"--secret {name}" for name in missing)
         raise HarnessError(
             f"The task needs a secret that was not granted. If you trust it: {flags}"
         )
-    return {name: secrets[name] for name in task.secrets}
 
 
 def likely_downloads(task: Task) -> bool:
@@ -42,13 +41,12 @@ def prepared(
     fleet: Fleet, task: Task, trace: Trace, secrets: Mapping[str, str], *, again: bool
 ) -> Iterator[tuple[Sandbox, bool]]:
     """Yield the sandbox and whether its setup succeeded. `again`: more attempts will follow."""
-    order = Order(task, trace.emit, granted(task, secrets), keep_printed=reads_output(task))
+    _ensure_granted(task, secrets)
+    order = Order(task, trace.emit, secrets, keep_printed=reads_output(task))
     with contextlib.ExitStack() as stack:
         hidden = [task.file, task.success.file or task.file]
         archive = stack.enter_context(files.pack(task.files, hidden)) if task.files else None
-        key = setup_key(
-            task, fleet.image(task), fleet.options, files.digest(archive) if archive else ""
-        )
+        key = setup_key(task, fleet.image(task), fleet.options, archive)
         with fleet.snapshots.claim(key) as snapshot:
             sandbox = _from_snapshot(stack, fleet, order, snapshot) if snapshot else None
             ready = True

@@ -232,7 +232,7 @@ class Channel:
             "docs": task.docs_hosts,
             "allow": [*task.network.allow, *secret_hosts],
         }
-        self._packages = {path: _describe(path) for path in task.packages}
+        self.packages = {path: _describe(path) for path in task.packages}
         self._gateway = gateway
         self._link: Link | None = None
         self._failure: str | None = None
@@ -267,9 +267,9 @@ class Channel:
         if self._link or self._failure or self._closed:
             return
         process = self._gateway._launch().result()
-        for path, archive in self._packages.items():
+        for path, archive in self.packages.items():
             process.upload(path, archive.sha256)
-        packages = list(self._packages.values())
+        packages = list(self.packages.values())
         process.link.call(
             "open", path=self.path, policy=self._policy, secrets=self._secrets, packages=packages
         )

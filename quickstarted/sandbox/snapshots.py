@@ -8,11 +8,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import IO
 
 from quickstarted import __version__
 from quickstarted.events import Egress, Event
 from quickstarted.sandbox.container import Sandbox
 from quickstarted.sandbox.engine import ROLE, Engine, EngineError, engine_call
+from quickstarted.sandbox.files import digest
 from quickstarted.sandbox.images import Image
 from quickstarted.sandbox.options import SandboxOptions
 from quickstarted.task.model import Task
@@ -29,13 +31,16 @@ class Snapshot:
     events: tuple[Event, ...] = ()  # what the setup logged, if it ran in this invocation
 
 
-def setup_key(task: Task, image: Image, options: SandboxOptions, files: str) -> str | None:
+def setup_key(
+    task: Task, image: Image, options: SandboxOptions, archive: IO[bytes] | None
+) -> str | None:
     """A digest of all that a setup can see, or None where an image cannot stand for it."""
     if not task.setup or task.services or image.has_volumes or options.cold:
         return None
     seen = task.model_dump_json(include={"setup", "env", "network", "secrets", "budgets"})
     packages = [(str(path), path.stat().st_mtime_ns) for path in task.packages]
     limits = (options.runtime, options.memory_bytes, options.cpus)
+    files = digest(archive) if archive else ""
     parts = (__version__, image.id, seen, task.docs_hosts, packages, files, limits)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 

@@ -283,6 +283,11 @@ def test_shown_output_is_its_head_and_tail(ran):
     assert "needle" not in result["output"]
 
 
+def test_a_wait_without_an_answer_lists_the_open_ports(ran):
+    assert "Ports open in the sandbox: none." in ran["serve-crashes"]["success_check"]["output"]
+    assert "Ports open" not in ran["json-prefix"]["success_check"]["output"]
+
+
 def test_results_name_the_image_by_id(ran):
     assert ran["all-well"]["image_id"].startswith("sha256:")
 
