@@ -12,7 +12,7 @@ from pathlib import Path
 import docker
 
 from benchmarks.timing import QS, spread, timed
-from quickstarted.sandbox.engine import ROLE
+from quickstarted.sandbox.docker.engine import ROLE
 from tests.support.mock_hosts import MockHost
 from tests.support.model_server import ModelServer, Say, bash, read
 from tests.support.project import Project

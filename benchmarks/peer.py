@@ -18,10 +18,10 @@ from pathlib import Path
 import yaml
 
 from benchmarks.timing import QS, spread, timed
-from quickstarted.sandbox.authority import trusted_bundle
-from quickstarted.sandbox.engine import Engine
-from quickstarted.sandbox.files import archive_of
-from quickstarted.sandbox.images import NODE, Images
+from quickstarted.sandbox.docker.engine import Engine
+from quickstarted.sandbox.docker.files import archive_of
+from quickstarted.sandbox.docker.images import NODE, Images
+from quickstarted.sandbox.egress.authority import trusted_bundle
 
 PEER = "quickstarted==0.6.1"
 PEER_VENV = Path(".venv/peer").absolute()

@@ -16,13 +16,16 @@ from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.service import DocsService
 from quickstarted.errors import HarnessError, UsageError
 from quickstarted.events import Event
+from quickstarted.options import RunOptions
+from quickstarted.readers.replay import REPLAY
+from quickstarted.readers.task_replay import TaskReplay
 from quickstarted.report import store as stores
 from quickstarted.report.reading import load_results
 from quickstarted.results import Classification, Results, Run
-from quickstarted.run.attempt import REPLAY, Attempt, Means
-from quickstarted.run.options import RunOptions
+from quickstarted.run.attempt import Attempt, is_skipped
 from quickstarted.run.suite import run_suite
-from quickstarted.sandbox.fleet import Fleet
+from quickstarted.run.suite_context import SuiteContext
+from quickstarted.sandbox.docker.backend import DockerBackend
 from quickstarted.sandbox.options import SandboxOptions
 from quickstarted.task.loading import load_task
 from quickstarted.task.model import Task
@@ -86,10 +89,10 @@ def run(
     reader = reader or _reader(options)
     docs = DocsService(options.docs)
     with (
-        Fleet(options.sandbox, watcher.progress) as fleet,
+        DockerBackend(options.sandbox, watcher.progress) as backend,
         stores.RunStore.open(
             options.out,
-            tasks={task.name: _fingerprint(task, options, reader, fleet) for task in tasks},
+            tasks={task.name: _fingerprint(task, options, reader, backend) for task in tasks},
             repeat=options.repeat,
             shard=options.shard,
             resume=options.resume,
@@ -98,11 +101,11 @@ def run(
         if store.moved_to:
             watcher.progress(f"The earlier run in {options.out} is now in {store.moved_to}")
         for name in dict(store.pending):
-            if reader or by_name[name].replay:
+            if not is_skipped(by_name[name], reader.mode(by_name[name])):
                 with contextlib.suppress(HarnessError):  # each of its attempts reports that
-                    fleet.image(by_name[name])
-        means = Means(
-            fleet=fleet,
+                    backend.image(by_name[name])
+        suite = SuiteContext(
+            backend=backend,
             docs=docs,
             reader=reader,
             secrets=options.secrets,
@@ -110,7 +113,7 @@ def run(
             probe_affordances=options.probe_affordances,
         )
         try:
-            interrupted = _run_pending(means, by_name, store, options, watcher)
+            interrupted = _run_pending(suite, by_name, store, options, watcher)
             return Finished(store.finish(interrupted), store.directory)
         except OSError as error:
             raise HarnessError(
@@ -120,7 +123,7 @@ def run(
 
 
 def _run_pending(
-    means: Means,
+    suite: SuiteContext,
     tasks: dict[str, Task],
     store: stores.RunStore,
     options: RunOptions,
@@ -129,22 +132,22 @@ def _run_pending(
     def attempt(item: tuple[str, int]) -> Run:
         name, number = item
         folder = store.attempt_dir(name, number)
-        return Attempt(means, tasks[name], number, folder, lambda e: watcher.event(*item, e)).run()
+        return Attempt(suite, tasks[name], number, folder, lambda e: watcher.event(*item, e)).run()
 
     def finished(result: Run) -> None:
         store.add(result)
         watcher.finished(result)
 
     cores = min(os.cpu_count() or 1, _MOST_WORKERS)
-    workers = options.workers or (_MODEL_WORKERS if means.reader else cores)
+    workers = options.workers or (cores if suite.reader.name == REPLAY else _MODEL_WORKERS)
     watcher.started(len(store.pending))
     threading.Thread(target=stores.preload, daemon=True).start()
-    return run_suite(means, store.pending, workers, attempt, finished)
+    return run_suite(suite, store.pending, workers, attempt, finished)
 
 
-def _reader(options: RunOptions) -> Reader | None:
+def _reader(options: RunOptions) -> Reader:
     if options.agent == REPLAY:
-        return None
+        return TaskReplay()
     from quickstarted.readers.models import make_reader
 
     return make_reader(
@@ -156,11 +159,11 @@ def _reader(options: RunOptions) -> Reader | None:
     )
 
 
-def _fingerprint(task: Task, options: RunOptions, reader: Reader | None, fleet: Fleet) -> str:
+def _fingerprint(task: Task, options: RunOptions, reader: Reader, backend: DockerBackend) -> str:
     """The same on every machine of a sharded sweep, wherever the project is checked out."""
     text = task.model_dump_json().replace(task.root.as_uri(), "").replace(f'"{task.root}', '"')
-    who = (reader.name, reader.model) if reader else REPLAY
-    parts = (text, who, fleet.image_name(task), options.docs.affordances)
+    who = REPLAY if reader.name == REPLAY else (reader.name, reader.model)
+    parts = (text, who, backend.image_name(task), options.docs.affordances)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 

@@ -9,8 +9,8 @@ import tempfile
 from pathlib import Path
 
 from quickstarted.errors import HarnessError
-from quickstarted.sandbox.engine import Engine
-from quickstarted.sandbox.images import BASE_VARIABLE, LOCAL_BASE, OURS, Images
+from quickstarted.sandbox.docker.engine import Engine
+from quickstarted.sandbox.docker.images import BASE_VARIABLE, LOCAL_BASE, OURS, Images
 
 
 def bootstrap(engine: Engine) -> None:

@@ -51,8 +51,8 @@ def _with_errors(rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def _engine() -> Iterator[Row]:
-    from quickstarted.sandbox.engine import Engine
-    from quickstarted.sandbox.images import OURS, Images
+    from quickstarted.sandbox.docker.engine import Engine
+    from quickstarted.sandbox.docker.images import OURS, Images
 
     engine = Engine()
     yield True, engine.describe()
@@ -97,7 +97,7 @@ def _registries() -> Iterator[Row]:
 
 
 def _isolation(options: SandboxOptions) -> Iterator[Row]:
-    from quickstarted.sandbox.isolation import show_isolation
+    from quickstarted.sandbox.docker.isolation import show_isolation
 
     for finding in show_isolation(options, print):
         yield finding.holds, finding.claim if finding.holds else f"{finding.claim}\n{finding.seen}"

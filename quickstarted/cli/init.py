@@ -14,7 +14,7 @@ import typer
 
 from quickstarted.cli import options
 from quickstarted.errors import HarnessError, UsageError
-from quickstarted.task.lines import escaped
+from quickstarted.text import escaped
 
 _SHARED_HOSTS = ("github", "gitlab", "codeberg", "githubusercontent")
 _SITE_WORDS = ("www", "docs", "doc", "developer", "developers", "learn", "raw")
@@ -37,8 +37,8 @@ def init(
     ignore_robots: options.IgnoreRobots = False,
 ) -> None:
     """Write a task that replays a page, with a check for you to confirm."""
-    from quickstarted.docs.scaffold import scaffold
     from quickstarted.docs.service import read_one
+    from quickstarted.plan.scaffold import scaffold
 
     remote = "://" in target
     name = name or _name_for(target)

@@ -13,7 +13,7 @@ from quickstarted.cli import flags, options
 from quickstarted.errors import UsageError
 
 if TYPE_CHECKING:
-    from quickstarted.sandbox.fleet import Fleet
+    from quickstarted.sandbox.docker.backend import DockerBackend
     from quickstarted.task.model import Task
 
 SandboxId = Annotated[
@@ -24,18 +24,18 @@ SandboxId = Annotated[
 ]
 
 
-def _fleet(image: str | None = None) -> Fleet:
-    from quickstarted.sandbox.fleet import Fleet
+def _backend(image: str | None = None) -> DockerBackend:
+    from quickstarted.sandbox.docker.backend import DockerBackend
     from quickstarted.sandbox.options import SandboxOptions
 
     flags.interrupt_on_termination()
-    return Fleet(SandboxOptions(image=image), lambda text: print(text, file=sys.stderr))
+    return DockerBackend(SandboxOptions(image=image), lambda text: print(text, file=sys.stderr))
 
 
 def ps() -> None:
     """List kept sandboxes, the newest first."""
-    from quickstarted.sandbox.engine import Engine
-    from quickstarted.sandbox.kept import SHORT_ID, kept_sandboxes
+    from quickstarted.sandbox.docker.engine import Engine
+    from quickstarted.sandbox.docker.kept import SHORT_ID, kept_sandboxes
 
     every = kept_sandboxes(Engine())
     print(f"{'ID':14}{'STATE':9}{'CREATED':18}TASK" if every else "No kept sandboxes.")
@@ -47,11 +47,11 @@ def ps() -> None:
 
 def shell(sandbox: SandboxId = None, secret: flags.Secrets = None) -> None:
     """Open a shell in a kept sandbox, by default the newest, under its task's network policy."""
-    from quickstarted.run.again import open_shell
+    from quickstarted.sandbox.docker.interactive import open_shell
 
     secrets = flags.granted_secrets(secret)
-    with _fleet() as fleet:
-        raise typer.Exit(open_shell(fleet, sandbox, secrets))
+    with _backend() as backend:
+        raise typer.Exit(open_shell(backend, sandbox, secrets))
 
 
 def check(
@@ -77,11 +77,12 @@ def check(
     if sandbox is None:
         raise UsageError("Give --sandbox the id of a kept sandbox (see `qs ps`), or a folder.")
     from quickstarted.report.text import printable, quoted
-    from quickstarted.run.again import check_again
+    from quickstarted.run.recheck import recheck
+    from quickstarted.sandbox.base import SandboxSpec
 
     secrets = flags.granted_secrets(secret)
-    with _fleet(image or config.run.image) as fleet:
-        verdict, output = check_again(fleet, loaded, sandbox, secrets)
+    with _backend(image or config.run.image) as sandboxes:
+        verdict, output = recheck(sandboxes, SandboxSpec(task=loaded, secrets=secrets), sandbox)
     print(*(quoted(output) if output.strip() else ()), printable(verdict.reason), sep="\n")
     if not verdict.classification.evidential:
         print(printable(verdict.advice or ""))
@@ -108,8 +109,8 @@ def clean(
 ) -> None:
     """Remove one kept sandbox or, with no ID, all of them and every cache. Results stay."""
     from quickstarted.docs.cache import default_cache_dir
-    from quickstarted.sandbox import cleaning, kept
-    from quickstarted.sandbox.engine import Engine
+    from quickstarted.sandbox.docker import cleaning, kept
+    from quickstarted.sandbox.docker.engine import Engine
 
     engine = Engine()
     if sandbox:

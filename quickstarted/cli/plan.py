@@ -11,13 +11,13 @@ import typer
 
 from quickstarted.cli import options
 from quickstarted.errors import HarnessError, UsageError
-from quickstarted.task.lines import escaped
+from quickstarted.text import escaped
 
 if TYPE_CHECKING:
-    from quickstarted.docs.page import Page
-    from quickstarted.docs.plan import PlanStep
     from quickstarted.docs.service import DocsService
     from quickstarted.events import Event, PlanEntry
+    from quickstarted.markup.page import Page
+    from quickstarted.plan import PlanStep
     from quickstarted.task.model import Task
 
 
@@ -33,8 +33,8 @@ def plan(
     ignore_robots: options.IgnoreRobots = False,
 ) -> None:
     """Show what replay would do with each code block: run it, save it or skip it."""
-    from quickstarted.docs.plan import PlanError, make_plan
     from quickstarted.docs.service import DocsService
+    from quickstarted.plan import PlanError, make_plan
     from quickstarted.task.config import load_config
     from quickstarted.task.loading import load_one
 

@@ -9,7 +9,7 @@ import typer
 
 from quickstarted.cli import flags, options
 from quickstarted.errors import HarnessError
-from quickstarted.task.lines import escaped
+from quickstarted.text import escaped
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -112,8 +112,8 @@ def _examine(
 def _read(loaded: Loaded, service: DocsService) -> tuple[str | None, list[str], list[Problem]]:
     """The route's text, the commands that page replay would run, and what went wrong."""
     from quickstarted.cli.plan import route_pages
-    from quickstarted.docs.plan import PlanError, make_plan
-    from quickstarted.task.model import PageReplay
+    from quickstarted.plan import PlanError, make_plan
+    from quickstarted.task.replay import PageReplay
 
     replay = loaded.task.replay
     try:

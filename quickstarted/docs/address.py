@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from quickstarted.docs.failures import Blocked
+from quickstarted.markup.failures import Blocked
 from quickstarted.proxy.policy import CALLER
 
 _PORTS = {"http": 80, "https": 443}

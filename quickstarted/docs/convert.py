@@ -1,4 +1,4 @@
-"""Text in any markup becomes a Page. Each parser is imported when a page needs it."""
+"""An HTTP response becomes a Page."""
 
 from __future__ import annotations
 
@@ -6,13 +6,11 @@ import re
 from pathlib import PurePosixPath
 
 from quickstarted.docs.cache import Response
-from quickstarted.docs.failures import ReadError, too_deep
-from quickstarted.docs.markup.outline import Outline
-from quickstarted.docs.markup.source import Source
-from quickstarted.docs.page import Page
-from quickstarted.docs.project import HTML_SUFFIXES, SOURCE_SUFFIXES
+from quickstarted.markup.convert import convert
+from quickstarted.markup.failures import ReadError
+from quickstarted.markup.page import Page
+from quickstarted.markup.project import SOURCE_SUFFIXES
 
-_HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.I)
 _TEXT_TYPE = re.compile(r"$|text/|application/(?:octet-stream|.*(?:json|xml|yaml|toml|script|-sh))")
 _NOT_FOUND = re.compile(
     r"(?:error\W*)?(?:404\W*)?(?:(?:this )?(?:page|file) )?"
@@ -20,24 +18,6 @@ _NOT_FOUND = re.compile(
     re.I,
 )
 _SHORT_PAGE = 2000
-
-
-def convert(text: str, url: str, suffix: str, source: Source | None = None, base: str = "") -> Page:
-    """`suffix` names the markup. Links start from `base`, else from `url`."""
-    if "\0" in text:
-        raise ReadError("unreadable", "it holds NUL bytes, so it is not UTF-8 text")
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    outline = Outline(base or url)
-    try:
-        if suffix.lower() in HTML_SUFFIXES or _HTML_START.match(text):
-            from quickstarted.docs.markup.html import read_document
-
-            read_document(text, outline, source or Source())
-        else:
-            (source or Source()).read(text, outline, suffix)
-    except RecursionError:
-        raise too_deep() from None
-    return outline.page(url)
 
 
 def convert_response(response: Response, url: str, path: str) -> Page:

@@ -12,9 +12,9 @@ from urllib.parse import urljoin
 
 from quickstarted.docs.address import Address, parse
 from quickstarted.docs.cache import USER_CACHE_BYTES, Cache, Response, default_cache_dir
-from quickstarted.docs.failures import Blocked, ReadError
-from quickstarted.docs.once import Once
 from quickstarted.docs.options import DocsOptions
+from quickstarted.docs.single_flight import SingleFlight
+from quickstarted.markup.failures import Blocked, ReadError
 
 if TYPE_CHECKING:
     from protego import Protego
@@ -59,8 +59,8 @@ class Fetcher:
             if options.cache_dir
             else Cache(default_cache_dir(), USER_CACHE_BYTES)
         )
-        self._responses: Once[Response] = Once()
-        self._robots: Once[Protego] = Once()
+        self._responses: SingleFlight[Response] = SingleFlight()
+        self._robots: SingleFlight[Protego] = SingleFlight()
         self._next_turn: dict[str, float] = {}
         self._turn_lock = threading.Lock()
 

@@ -12,18 +12,19 @@ from urllib.parse import quote
 
 from quickstarted.docs.address import Address, parse
 from quickstarted.docs.cache import Response
-from quickstarted.docs.convert import convert, convert_response
-from quickstarted.docs.failures import Blocked, ReadError
+from quickstarted.docs.convert import convert_response
 from quickstarted.docs.fetcher import GONE, Allows, Fetcher, is_redirect, join
-from quickstarted.docs.markup.source import Refresh, Source
 from quickstarted.docs.mirrors import Folder, Mirrors
-from quickstarted.docs.once import Once
 from quickstarted.docs.options import DocsOptions
-from quickstarted.docs.page import Page
-from quickstarted.docs.project import SOURCE_SUFFIXES, Project, project_around, read_text
+from quickstarted.docs.single_flight import SingleFlight
 from quickstarted.docs.sources import SourceIndex
 from quickstarted.errors import UsageError
 from quickstarted.events import DocsFailure
+from quickstarted.markup.convert import convert
+from quickstarted.markup.failures import Blocked, ReadError
+from quickstarted.markup.page import Page
+from quickstarted.markup.project import SOURCE_SUFFIXES, Project, project_around, read_text
+from quickstarted.markup.source import Refresh
 
 MAX_REDIRECTS = 10
 
@@ -53,9 +54,11 @@ class Library:
         self.options = options
         self.mirrors = Mirrors(options.docs_from)
         self._fetcher = Fetcher(options)
-        self._pages: Once[Found | str] = Once()  # a string is where the address redirects to
-        self._files: Once[Page] = Once()
-        self._indexes: Once[SourceIndex] = Once()
+        self._pages: SingleFlight[Found | str] = (
+            SingleFlight()
+        )  # a string is where the address redirects to
+        self._files: SingleFlight[Page] = SingleFlight()
+        self._indexes: SingleFlight[SourceIndex] = SingleFlight()
 
     def web(
         self,
@@ -86,9 +89,9 @@ class Library:
 
     def file(self, path: Path, project: Project, url: str = "", base: str = "") -> Page:
         def work() -> Page:
-            name, source = project.name(path), Source(project, path)
+            name = project.name(path)
             links = base or url or quote(name)
-            return convert(read_text(path), url or name, path.suffix, source, links)
+            return convert(read_text(path), url or name, path.suffix, project, path, links)
 
         return self._files.get((path, project, url, base), work)
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from quickstarted.docs.address import Address, is_web, parse
-from quickstarted.docs.failures import Blocked, ReadError
-from quickstarted.docs.project import PAGE_SUFFIXES, SOURCE_SUFFIXES, Project, find_page, real
 from quickstarted.errors import UsageError
+from quickstarted.markup.failures import Blocked, ReadError
+from quickstarted.markup.project import PAGE_SUFFIXES, SOURCE_SUFFIXES, Project, find_page, real
 
 
 def _below(prefix: str, url: str) -> str | None:

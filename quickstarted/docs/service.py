@@ -12,14 +12,14 @@ from urllib.parse import unquote
 from quickstarted import events
 from quickstarted.docs.address import Address, is_web, parse
 from quickstarted.docs.cache import default_cache_dir
-from quickstarted.docs.failures import Blocked, ReadError, Withheld
 from quickstarted.docs.library import Found, Library
 from quickstarted.docs.mirrors import Folder
-from quickstarted.docs.once import within
 from quickstarted.docs.options import DocsOptions
-from quickstarted.docs.page import Page
-from quickstarted.docs.project import Project, find_page, project_around, real
+from quickstarted.docs.single_flight import within
 from quickstarted.errors import HarnessError, UsageError
+from quickstarted.markup.failures import Blocked, ReadError, Withheld
+from quickstarted.markup.page import Page
+from quickstarted.markup.project import Project, find_page, project_around, real
 from quickstarted.proxy.policy import covers, parse_entry
 
 if TYPE_CHECKING:

@@ -9,12 +9,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from quickstarted.docs.convert import convert
-from quickstarted.docs.failures import Blocked, ReadError
-from quickstarted.docs.markup.source import Source
-from quickstarted.docs.page import Page
-from quickstarted.docs.project import SOURCE_SUFFIXES, Project, read_text
 from quickstarted.events import Block
+from quickstarted.markup.convert import convert
+from quickstarted.markup.failures import Blocked, ReadError
+from quickstarted.markup.page import Page
+from quickstarted.markup.project import SOURCE_SUFFIXES, Project, read_text
 
 _MARKER = re.compile(r"(?://|#) ?\[!code [^\]\n]{1,40}\]")  # VitePress takes these out
 _NOT_SOURCES = ("node_modules", "site-packages")
@@ -66,7 +65,8 @@ class SourceIndex:
         """Parsed, so that a comment or a line of prose with the same text is not taken for it."""
         found: dict[str, deque[Block]] = defaultdict(deque)
         with suppress(ReadError):
-            source = Source(self._project, path)
-            for block in convert(read_text(path), path.name, path.suffix, source).blocks:
+            for block in convert(
+                read_text(path), path.name, path.suffix, self._project, path
+            ).blocks:
                 found[_key(block.text)].append(block)
         return found

@@ -19,8 +19,8 @@ from requests.utils import get_environ_proxies, select_proxy
 from quickstarted import __version__
 from quickstarted.docs.address import Address
 from quickstarted.docs.cache import Response
-from quickstarted.docs.failures import Blocked, ReadError, too_large
-from quickstarted.docs.page import MAX_BYTES
+from quickstarted.markup.failures import Blocked, ReadError, too_large
+from quickstarted.markup.page import MAX_BYTES
 from quickstarted.proxy.policy import CALLER, is_link_local
 
 CONNECT_SECONDS = 5

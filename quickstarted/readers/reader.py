@@ -1,20 +1,25 @@
-"""What every reader is, and the two tools that it gets."""
+"""What every reader is, and the tools that it gets."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Protocol
 
+from quickstarted.docs.route import Route
 from quickstarted.docs.service import DocsSession
-from quickstarted.events import AgentFinal, Emit, Mode, ToolResult
+from quickstarted.events import AgentFinal, Emit, Mode, ToolCall, ToolResult
+from quickstarted.sandbox.base import Sandbox
 from quickstarted.task.model import Task
 
 
 class Tools(Protocol):
-    """Both tools log their own calls and results."""
+    """A model gets `bash` and `read_docs`, which log their own calls and results."""
 
     task: Task
     emit: Emit
     docs: DocsSession
+    route: Route
+    sandbox: Sandbox
 
     def remaining(self) -> float:
         """Seconds left of `max_seconds`; 0 once the run is interrupted."""
@@ -24,6 +29,9 @@ class Tools(Protocol):
 
     def read_docs(self, url: str, part: int = 1) -> str:
         """Return a part of a page, or a sentence that says why not."""
+
+    def logged(self, call: ToolCall, run: Callable[[float], ToolResult]) -> ToolResult:
+        """Log a command that the reader runs itself. `run` gets the seconds that it may take."""
 
 
 class Reader(Protocol):

@@ -1,65 +1,50 @@
-"""The reader that needs no model: it runs a list of commands, or the pages' own blocks."""
+"""The readers that need no model: one runs a list of commands, the other the pages' own blocks."""
 
 from __future__ import annotations
 
-import re
-from typing import TYPE_CHECKING
+from functools import partial
 
-from quickstarted.events import AgentFinal, Note, Stop, ToolResult
-from quickstarted.readers.toolbox import Toolbox
-from quickstarted.sandbox.terminal import Server
-from quickstarted.shell import simple_commands
+from quickstarted.errors import HarnessError
+from quickstarted.events import AgentFinal, Mode, Stop, ToolCall, ToolResult
+from quickstarted.readers.reader import Tools
+from quickstarted.shell.syntax import bash_only
+from quickstarted.task.model import Task
 
-if TYPE_CHECKING:
-    from quickstarted.docs.plan import PlanStep
-
-_STOPS_A_SERVER = re.compile(r"kill|\b(?:stop|down|shutdown|restart)\b")
+REPLAY = "replay"
 
 
-def _stop(tools: Toolbox, result: ToolResult) -> AgentFinal:
-    if not result.timed_out:
-        return AgentFinal(stop_reason=Stop.COMMAND_FAILED)
-    spent = tools.remaining() == 0
-    return AgentFinal(stop_reason=Stop.MAX_SECONDS if spent else Stop.MAX_COMMAND_SECONDS)
+def stopped_by(tools: Tools, command: str, result: ToolResult) -> AgentFinal:
+    """How a replay ends after this command failed."""
+    if result.timed_out:
+        spent = tools.remaining() == 0
+        return AgentFinal(stop_reason=Stop.MAX_SECONDS if spent else Stop.MAX_COMMAND_SECONDS)
+    if not tools.sandbox.info.has_bash and (piece := bash_only(command)):
+        raise HarnessError(f"A step needs bash for `{piece}`, and the image has none.")
+    return AgentFinal(stop_reason=Stop.COMMAND_FAILED)
 
 
-def replay_list(tools: Toolbox, commands: list[str]) -> AgentFinal:
-    for command in commands:
-        if not (result := tools.fresh_shell(command)).ok:
-            return _stop(tools, result)
-    return AgentFinal(stop_reason=Stop.COMPLETED)
+class ListReplay:
+    """Runs each command of the task's list in a fresh shell, without waiting for the docs."""
 
+    name = REPLAY
+    model: str | None = None
 
-def replay_pages(tools: Toolbox, steps: tuple[PlanStep, ...]) -> AgentFinal:
-    serving: dict[Server, PlanStep] = {}
-    for step in steps:
-        result = tools.page_step(step)
-        # Pages start the same server twice, and count on a Ctrl-C between the two.
-        again = any(_programs(step) & _programs(earlier) for earlier in serving.values())
-        if again and not result.ok and not result.timed_out:
-            tools.terminal.stop_servers()
-            serving.clear()
-            tools.emit(Note(text=f"Stopped the running server, to try `{step.command}` again."))
-            result = tools.page_step(step)
-        if result.server:
-            serving[tools.terminal.servers[-1]] = step
-        if result.ok and not _STOPS_A_SERVER.search(step.command):
-            result = _late_failure(tools, serving) or result
-        elif result.ok:
-            serving.clear()
-        if not result.ok:
-            return _stop(tools, result)
-    return AgentFinal(stop_reason=Stop.COMPLETED)
+    def mode(self, task: Task) -> Mode:
+        return Mode.LIST
 
+    def read(self, tools: Tools) -> AgentFinal:
+        final = self._run(tools)
+        for page in tools.route.pages():  # so that each command can be looked up in them
+            tools.docs.record(page)
+        return final
 
-def _programs(step: PlanStep) -> set[str]:
-    calls = (words for _, words in simple_commands(step.command))
-    return {next((word for word in words if "=" not in word), "") for words in calls} - {"cd", ""}
+    def _run(self, tools: Tools) -> AgentFinal:
+        def run(command: str, seconds: float) -> ToolResult:
+            return tools.sandbox.run(command, seconds=seconds)
 
-
-def _late_failure(tools: Toolbox, serving: dict[Server, PlanStep]) -> ToolResult | None:
-    """A command that was left running as a server, and has since failed."""
-    for server, step in serving.items():
-        if server.job.failed:
-            return tools.page_step(step, ran=server.job)
-    return None
+        assert isinstance(tools.task.replay, list)
+        for command in tools.task.replay:
+            result = tools.logged(ToolCall(tool="bash", command=command), partial(run, command))
+            if not result.ok:
+                return stopped_by(tools, command, result)
+        return AgentFinal(stop_reason=Stop.COMPLETED)

@@ -15,8 +15,8 @@ from urllib.request import url2pathname
 import yaml
 
 from quickstarted.events import Event, ToolCall, ToolResult
-from quickstarted.readers import effects
-from quickstarted.shell import is_complete, simple_commands, split_lines
+from quickstarted.shell import effects
+from quickstarted.shell.syntax import is_complete, simple_commands, split_lines
 from quickstarted.task.model import Task
 
 # A step ends at its first failing line anyway, and these options would outlive the command.

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from quickstarted.report import wording
 from quickstarted.report.fixes import rank_fixes
-from quickstarted.report.reading import Source, events_of
+from quickstarted.report.reading import StoredRun, events_of
 from quickstarted.report.timeline import timeline
 from quickstarted.report.trend import trend
 from quickstarted.results import Blame, Classification, Results, Run, TaskResult
@@ -117,7 +117,7 @@ def preload() -> None:
         _environment().get_template(name)
 
 
-def render(sources: Sequence[Source]) -> str:
+def render(sources: Sequence[StoredRun]) -> str:
     """The report of the last run, with the trend if others came before it."""
     *earlier, newest = sources
     results = newest.results

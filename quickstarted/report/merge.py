@@ -6,13 +6,13 @@ from pathlib import Path
 
 from quickstarted.errors import UsageError
 from quickstarted.report import files
-from quickstarted.report.reading import Source, attempt_file, find_runs
+from quickstarted.report.reading import StoredRun, attempt_file, find_runs
 from quickstarted.report.store import RunStore, sweep_changes
 from quickstarted.results import Results, Sweep
 from quickstarted.verdict.summary import planned
 
 
-def _shard_of(source: Source) -> tuple[Sweep, int, int]:
+def _shard_of(source: StoredRun) -> tuple[Sweep, int, int]:
     sweep = source.results.sweep
     if sweep is None or sweep.shard is None:
         raise UsageError(f"{source.directory} is not a shard: it was run without --shard.")
@@ -22,7 +22,7 @@ def _shard_of(source: Source) -> tuple[Sweep, int, int]:
     return sweep, *sweep.shard
 
 
-def _whole_sweep(shards: list[Source]) -> Sweep:
+def _whole_sweep(shards: list[StoredRun]) -> Sweep:
     first = shards[0]
     sweep, _, count = _shard_of(first)
     seen: dict[int, Path] = {}
@@ -49,7 +49,7 @@ def _whole_sweep(shards: list[Source]) -> Sweep:
     return sweep
 
 
-def _copy_attempts(shard: Source, store: RunStore) -> None:
+def _copy_attempts(shard: StoredRun, store: RunStore) -> None:
     for run in shard.results.runs:
         folder = store.attempt_dir(run.task, run.attempt)
         for name in files.ATTEMPT_FILES:

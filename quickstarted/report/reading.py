@@ -21,7 +21,7 @@ _MAJOR = int(SCHEMA_VERSION.partition(".")[0])
 
 
 @dataclass(frozen=True)
-class Source:
+class StoredRun:
     results: Results
     file: Path
 
@@ -71,13 +71,13 @@ def load_results(path: Path) -> Results:
     return results
 
 
-def find_runs(paths: list[Path]) -> list[Source]:
+def find_runs(paths: list[Path]) -> list[StoredRun]:
     """Load each path: a results file, the folder of a run, or a folder of such folders."""
     found: list[Path] = []
     for path in paths:
         own = _results_file(path)
         found += [own] if own.exists() else sorted(path.glob(f"*/{files.RESULTS}")) or [own]
-    return [Source(load_results(path), path) for path in found]
+    return [StoredRun(load_results(path), path) for path in found]
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from quickstarted import __version__
 from quickstarted.errors import UsageError
 from quickstarted.report import files, history, html
 from quickstarted.report.markdown import run_markdown
-from quickstarted.report.reading import Source, events_of, load_results
+from quickstarted.report.reading import StoredRun, events_of, load_results
 from quickstarted.results import MOST_ATTEMPTS, Environment, Results, Run, Sweep, TaskResult
 from quickstarted.verdict.summary import Attempt, planned, summarize, totals, unfinished
 
@@ -139,7 +139,7 @@ class RunStore:
     def finish(self, interrupted: bool = False) -> Results:
         with self._lock:
             results = self._write(interrupted)
-        page = html.render([Source(results, self.directory / files.RESULTS)])
+        page = html.render([StoredRun(results, self.directory / files.RESULTS)])
         files.replace_file(self.directory / files.REPORT_HTML, [page.encode(errors="replace")])
         return results
 

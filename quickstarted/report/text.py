@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 from collections.abc import Iterator
 
@@ -11,9 +10,8 @@ from quickstarted.report import wording
 from quickstarted.report.fixes import rank_fixes
 from quickstarted.report.wording import excerpt, one_line, plain
 from quickstarted.results import Classification, Results, Run
+from quickstarted.text import without_ci_commands
 
-# GitHub's runner obeys a log line that starts with `::` or has `##[` in it.
-_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
 _MOST_FIXES = 3
 _LABELS = {
     Classification.PASSED: "PASS",
@@ -25,7 +23,7 @@ _LABELS = {
 def printable(text: str) -> str:
     """Text that neither a terminal nor a CI runner takes for an order."""
     text = plain(text)
-    return _WORKFLOW_COMMAND.sub(r"\g<0> ", text) if os.environ.get("GITHUB_ACTIONS") else text
+    return without_ci_commands(text) if os.environ.get("GITHUB_ACTIONS") else text
 
 
 def quoted(text: str, mark: str = "|", indent: int = 4) -> list[str]:

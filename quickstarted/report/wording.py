@@ -6,6 +6,7 @@ import re
 from collections import Counter
 
 from quickstarted.results import Blame, Classification, Failure, Results, TaskResult
+from quickstarted.text import without_colour
 from quickstarted.verdict import summary
 
 VERDICTS = {
@@ -17,7 +18,6 @@ VERDICTS = {
     Classification.AGENT_REFUSAL: "model declined",
     Classification.SKIPPED: "skipped",
 }
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~])")
 _BREAKS = re.compile("\r+\n?|[\u2028\u2029]")
 # Control characters, overrides of the writing direction, and what UTF-8 or XML cannot carry.
 _UNSAFE = re.compile(
@@ -34,7 +34,7 @@ def plain(text: str) -> str:
     """Text without colour codes, and with a mark for each character that is not for reading."""
     if text.isprintable():
         return text
-    return _UNSAFE.sub("\ufffd", _BREAKS.sub("\n", _ESCAPES.sub("", text)))
+    return _UNSAFE.sub("\ufffd", _BREAKS.sub("\n", without_colour(text)))
 
 
 def one_line(text: str, width: int = 1000) -> str:

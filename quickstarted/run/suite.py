@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from quickstarted.events import Stop
 from quickstarted.results import Run
-from quickstarted.run.attempt import Means
+from quickstarted.run.suite_context import SuiteContext
 
 Work = TypeVar("Work")
 
@@ -20,7 +20,7 @@ _GRACE_SECONDS = 10
 
 
 def run_suite(
-    means: Means,
+    suite: SuiteContext,
     pending: Iterable[Work],
     workers: int,
     attempt: Callable[[Work], Run],
@@ -33,13 +33,13 @@ def run_suite(
 
     def work(done: threading.Event) -> None:
         try:
-            while not means.stopping.is_set() and stops.isdisjoint(_ENDS_THE_SUITE):
+            while not suite.stopping.is_set() and stops.isdisjoint(_ENDS_THE_SUITE):
                 try:
                     item = queue.popleft()
                 except IndexError:
                     return
                 run = attempt(item)
-                if not means.stopping.is_set():
+                if not suite.stopping.is_set():
                     stops.add(run.stop_reason)
                     finished(run)
         except Exception as error:  # results cannot be written, so going on would lose them
@@ -56,17 +56,17 @@ def run_suite(
         for done in ends:
             done.wait()
     except KeyboardInterrupt:
-        _stop(means, ends)
+        _stop(suite, ends)
         return True
     if crashes:
         raise crashes[0]
     return Stop.MAX_SPEND in stops
 
 
-def _stop(means: Means, ends: list[threading.Event]) -> None:
-    means.stopping.set()
+def _stop(suite: SuiteContext, ends: list[threading.Event]) -> None:
+    suite.stopping.set()
     with contextlib.suppress(KeyboardInterrupt):
-        means.fleet.engine.close()
+        suite.backend.abort()
         deadline = time.monotonic() + _GRACE_SECONDS
         for done in ends:
             done.wait(max(0, deadline - time.monotonic()))

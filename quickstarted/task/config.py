@@ -9,11 +9,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from quickstarted.project import CONFIG_NAME, project_root, real
 from quickstarted.task.document import Keys, Place, Problem, TaskError, is_unset, read_document
 from quickstarted.task.fields import Image, ProjectPath, Section
 from quickstarted.task.model import Task
 from quickstarted.task.problems import locate, unknown_key, validated
-from quickstarted.task.project import CONFIG_NAME, project_root, real
 
 # A task that sets one key of a pair does not inherit the other.
 _RIVALS: dict[tuple[str, ...], str] = {

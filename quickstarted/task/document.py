@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from quickstarted.errors import UsageError
-from quickstarted.task.lines import escaped
+from quickstarted.text import escaped
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32

@@ -21,10 +21,10 @@ from pydantic import (
     model_validator,
 )
 
+from quickstarted.project import existing, inside, package_files
 from quickstarted.proxy.policy import is_link_local, parse_entry
 from quickstarted.task.document import Keys, Text, is_unset
 from quickstarted.task.patterns import compile_ere
-from quickstarted.task.project import existing, inside, package_files
 
 PAGE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".html", ".htm")
 _RESERVED_NAMES = ("results.json", "report.html")

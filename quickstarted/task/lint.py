@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from quickstarted.proxy import registries
 from quickstarted.proxy.policy import Policy, covers, parse_entry
-from quickstarted.shell import is_complete, simple_commands
+from quickstarted.shell.syntax import is_complete, simple_commands
 from quickstarted.task.document import Problem, Text
 from quickstarted.task.lint_paths import unnamed_paths
 from quickstarted.task.loading import Loaded

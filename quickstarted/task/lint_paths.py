@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from quickstarted.shell import simple_commands
-from quickstarted.task.model import PageReplay, Task
+from quickstarted.shell.syntax import simple_commands
+from quickstarted.task.model import Task
+from quickstarted.task.replay import PageReplay
 
 _MAX_PAGE_CHARS = 10 * 2**20
 _MAX_PATHS = 50

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from quickstarted.errors import UsageError
+from quickstarted.project import CONFIG_NAME, project_root, real
 from quickstarted.task.config import Config, refuse_link_out, with_defaults
 from quickstarted.task.document import (
     Keys,
@@ -18,10 +19,9 @@ from quickstarted.task.document import (
     read_document,
     shown,
 )
-from quickstarted.task.lines import escaped
 from quickstarted.task.model import Task
 from quickstarted.task.problems import Where, dotted, locate, validated
-from quickstarted.task.project import CONFIG_NAME, project_root, real
+from quickstarted.text import escaped
 
 __all__ = [
     "Loaded",

@@ -2,36 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
-    Discriminator,
     Field,
-    JsonValue,
     PrivateAttr,
-    Tag,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from quickstarted.task import fields
-from quickstarted.task.document import read_bytes
-from quickstarted.task.fields import FaultBelow, Filled, Hosts, Seconds, Section, Texts
-
-_PLACEHOLDER = re.compile(r"""^qs_fail ["']?TODO\b""", re.MULTILINE)
-_SCRIPT_FILLER = re.compile(r"\s*(#.*|set( +[-+]\w+| +pipefail)+\s*)?")
-
-
-def _shape(value: Any) -> str:
-    return "[list]" if isinstance(value, list) else "[one]"
-
-
-# Picks a union's member by shape, so that a mistake is reported once and not for each member.
-_BY_SHAPE = Discriminator(_shape)
-_ONE, _LIST = Tag("[one]"), Tag("[list]")
+from quickstarted.task.fields import FaultBelow, Filled, Hosts, Seconds, Section
+from quickstarted.task.replay import PageReplay
+from quickstarted.task.shapes import BY_SHAPE, LIST, ONE
+from quickstarted.task.success import Success
 
 
 class Docs(Section):
@@ -89,109 +74,12 @@ class Service(Section):
 
     image: fields.Image = Field(description="The service's image.")
     env: dict[fields.ServiceVariable, str] = Field({}, description="The service's variables.")
-    command: Annotated[Annotated[Filled, _ONE] | Annotated[list[str], _LIST], _BY_SHAPE] | None = (
+    command: Annotated[Annotated[Filled, ONE] | Annotated[list[str], LIST], BY_SHAPE] | None = (
         Field(None, description="Replaces the image's command: a string or a list of words.")
     )
     ready: Filled | None = Field(
         None, description="A shell line, polled inside the service until it succeeds."
     )
-
-
-class PageReplay(Section):
-    """Run the code blocks of the route."""
-
-    source: Literal["docs"] = Field("docs", alias="from", description="Always `docs`.")
-    sections: Texts = Field([], description="Only blocks under these headings.")
-    tabs: Texts = Field([], description="Which tab of a group to take.")
-    skip: Texts = Field([], description="Leave out blocks that contain this text.")
-    save: dict[Filled, Filled] = Field(
-        {}, description="Text to file name: the block that contains the text is that file."
-    )
-    replace: dict[Filled, str] = Field({}, description="Text to what is typed in its place.")
-
-
-class ExpectOutput(Section):
-    """What the reader's successful commands must have printed."""
-
-    contains: Texts = Field([], description="Text that must be there; a string or a list.")
-    matches: (
-        Annotated[
-            Annotated[fields.Pattern, _ONE] | Annotated[list[fields.Pattern], _LIST], _BY_SHAPE
-        ]
-        | None
-    ) = Field(None, description="An extended regular expression that a line must match, or a list.")
-
-    @property
-    def patterns(self) -> list[str]:
-        """`matches` as a list; each must match some line."""
-        return [self.matches] if isinstance(self.matches, str) else self.matches or []
-
-
-class WaitHttp(ExpectOutput):
-    """An answer that a server must give."""
-
-    path: str = Field("/", description="The path to ask for, on localhost at $QS_PORT.")
-    url: fields.HttpUrl | None = Field(None, description="A whole URL, which beats `path`.")
-    status: int = Field(200, ge=100, le=599, description="The expected status.")
-    json_values: dict[str, JsonValue] = Field(
-        {}, alias="json", description="Values in the JSON body; a dotted key goes deeper."
-    )
-    timeout: Seconds = Field(40, description="Seconds to keep asking.")
-
-    @model_validator(mode="after")
-    def _path_starts_with_a_slash(self) -> Self:
-        if self.path.startswith(("http://", "https://")):
-            return self.model_copy(update={"path": "/", "url": self.url or self.path})
-        return self if self.path[:1] == "/" else self.model_copy(update={"path": f"/{self.path}"})
-
-
-class Success(Section):
-    """The check that decides the verdict. All of its parts must pass."""
-
-    script: str | None = Field(None, description="Bash; it stops at the first line that fails.")
-    file: fields.ExistingPath | None = Field(
-        None, description="A file that holds the script, instead of `script`."
-    )
-    serve: Filled | None = Field(
-        None, description="A shell line that starts a server for the check."
-    )
-    wait_http: WaitHttp | None = Field(None, description="An answer that a server must give.")
-    expect_output: ExpectOutput | None = Field(
-        None, description="What the reader's successful commands must have printed."
-    )
-
-    @model_validator(mode="after")
-    def _asserts_something(self, info: ValidationInfo) -> Self:
-        if info.context and self.file:
-            if self.script is not None:
-                raise FaultBelow("give `script` or `file`, not both", "file")
-            self = self.model_copy(update={"script": _read_script(self.file)})  # noqa: PLW0642
-        output = self.expect_output
-        if output and not (output.contains or output.patterns):
-            raise FaultBelow("asserts nothing. Add `contains` or `matches`", "expect_output")
-        lines = (self.script or "").split("\n")
-        if not (output or self.wait_http) and all(map(_SCRIPT_FILLER.fullmatch, lines)):
-            raise ValueError(
-                "asserts nothing. Add `wait_http`, `expect_output` or a `script` that can fail"
-            )
-        return self
-
-    @property
-    def is_placeholder(self) -> bool:
-        """Whether this is still the check that `qs init` wrote, which says nothing of the docs."""
-        return bool(_PLACEHOLDER.search(self.script or ""))
-
-
-def _read_script(file: Path) -> str:
-    try:
-        text = read_bytes(file).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise FaultBelow(f"{file.name} is not UTF-8. Save it as UTF-8", "file") from None
-    except ValueError as error:
-        raise FaultBelow(f"{file.name} {error}", "file") from None
-    if "\0" in text:
-        raise FaultBelow(f"{file.name} holds NUL bytes. Save it as UTF-8", "file")
-    return re.sub(r"\r+\n?", "\n", text)
 
 
 class Budgets(Section):
@@ -226,9 +114,9 @@ class Task(Section):
         {}, description="Containers on the sandbox's localhost."
     )
     setup: list[str] = Field([], description="Commands that run before the reader starts.")
-    replay: (
-        Annotated[Annotated[list[str], _LIST] | Annotated[PageReplay, _ONE], _BY_SHAPE] | None
-    ) = Field(None, description="A list of commands, or `from: docs` to run the pages' blocks.")
+    replay: Annotated[Annotated[list[str], LIST] | Annotated[PageReplay, ONE], BY_SHAPE] | None = (
+        Field(None, description="A list of commands, or `from: docs` to run the pages' blocks.")
+    )
     success: Success = Field(description="The check that decides the verdict.")
     budgets: Budgets = Field(default_factory=Budgets, description="Limits on an attempt.")
 

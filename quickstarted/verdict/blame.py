@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 
 from quickstarted.results import Blame, Friction
+from quickstarted.shell.effects import LOOKING_PROGRAMS, only_looks
 from quickstarted.verdict.excuses import excuse
 from quickstarted.verdict.provenance import Pages, Place, calls
 from quickstarted.verdict.timeline import Command, Timeline
 
-_LOOKING = frozenset({"ls", "cat", "pwd", "which", "head", "tail", "grep", "find", "echo"})
 _WAY_ROUND = 5
 _TIMED_OUT = 124  # by us, or by a `timeout` round a server
 
@@ -29,11 +28,6 @@ def blame_of(place: Place) -> Blame:
     )
 
 
-def _only_looks(command: Command) -> bool:
-    writes = re.search(r"(?<![2&])>(?!&)", command.text)
-    return not writes and all(call.program in _LOOKING for call in calls(command.text))
-
-
 class Trail:
     """A reader's commands, set against the pages."""
 
@@ -48,7 +42,11 @@ class Trail:
     def _repeats(self, later: Command, command: Command) -> bool:
         if not later.outcome.ok:
             return False
-        wanted = [call for call in calls(command.failing_text) if call.program not in _LOOKING]
+        wanted = [
+            c
+            for c in calls(command.failing_text)
+            if c.program not in LOOKING_PROGRAMS or c.program == "curl"
+        ]
 
         def does_it(text: str) -> bool:
             return bool(wanted) and any(call.does_what(wanted[-1]) for call in calls(text))
@@ -95,7 +93,7 @@ class Trail:
         mended = self.made_good_by(command)
         way = []
         for step in self.timeline.steps[command.number : mended.number if mended else None]:
-            if not step.outcome.ok or _only_looks(step):
+            if not step.outcome.ok or only_looks(step.text):
                 continue
             if self.pages.source(step).provenance != "documented":
                 way.append(step.text)

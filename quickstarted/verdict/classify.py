@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from quickstarted import events as ev
@@ -57,7 +58,8 @@ def classify(trail: Trail) -> Verdict:
     if final and final.stop_reason in _STOPS:
         classification, reason = _STOPS[final.stop_reason]
         return Verdict(classification, final.detail or reason)
-    verdict = _setup(timeline) or route_verdict(timeline)
+    verdict = _lacks_tool(timeline.check, trail.pages.installs)
+    verdict = verdict or _setup(timeline) or _route(timeline)
     if verdict is None and timeline.is_replay:
         verdict = _replay(trail)
     if verdict:
@@ -66,10 +68,25 @@ def classify(trail: Trail) -> Verdict:
         return Verdict(Class.HARNESS_ERROR, "The attempt ended before its check.")
     if not timeline.check.outcome.ok and not timeline.is_replay:
         verdict = _model(trail)
-    return verdict or check_verdict(timeline.check)
+    return verdict or check_verdict(timeline.check, trail.pages.installs)
 
 
-def check_verdict(check: Command) -> Verdict:
+def _lacks_tool(check: Command | None, docs_install: Callable[[str], bool]) -> Verdict | None:
+    """A check that lacks a tool says nothing, unless it failed for one that the docs install."""
+    if check and isinstance(check.outcome, ev.SuccessCheck):
+        for tool in check.outcome.missing_tools:
+            if check.outcome.ok or not docs_install(tool):
+                return Verdict(
+                    Class.HARNESS_ERROR,
+                    f"The check calls {tool}, which the image lacks. Install it in `setup`, or use "
+                    "`wait_http` or `expect_output`, which need no tools.",
+                )
+    return None
+
+
+def check_verdict(check: Command, docs_install: Callable[[str], bool] = lambda _: False) -> Verdict:
+    if verdict := _lacks_tool(check, docs_install):
+        return verdict
     return Verdict(Class.PASSED, "The check passed.") if check.outcome.ok else _failure(check)
 
 
@@ -97,7 +114,7 @@ def _setup(timeline: Timeline) -> Verdict | None:
     return next((_failure(step) for step in timeline.setup if not step.outcome.ok), None)
 
 
-def route_verdict(timeline: Timeline) -> Verdict | None:
+def _route(timeline: Timeline) -> Verdict | None:
     """A page of the route that cannot be had. A replay list does without it, unless it is gone."""
     for failure in timeline.docs_failures:
         if not failure.on_route:

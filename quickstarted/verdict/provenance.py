@@ -11,13 +11,12 @@ from fnmatch import fnmatchcase
 
 from quickstarted.events import Block, DocsRead
 from quickstarted.results import Provenance
-from quickstarted.shell import simple_commands
+from quickstarted.shell.prompts import without_prompt
+from quickstarted.shell.syntax import heredoc_bodies, simple_commands
 from quickstarted.verdict.timeline import Command
 
-_PROMPT = re.compile(r"^[ \t]*(?:\([\w.-]+\) ?)?(?:[\w.-]+@[\w.-]+\S*? ?)?[$%>\u276f][ \t]+", re.M)
 _PLACEHOLDER = re.compile(r"<[\w .:/-]+>|\{+ ?[\w.-]+ ?\}+|(?<![\w-])your[\w-]+", re.IGNORECASE)
 _FILLED = "QSPLACEHOLDER"
-_HEREDOC = re.compile(r"<<-?\s*(['\"]?)(\w+)\1.*\n((?:.*\n)*?)[ \t]*\2$", re.MULTILINE)
 _VERSIONED = re.compile(r"^(python|pip)[\d.]+$")
 _WRAPPERS = frozenset({"sudo", "env", "time", "timeout", "nohup", "exec", "command", "npx"})
 _GLUE = frozenset({"cd", "echo", "sleep", "head", "tail", "tee", "cat", "ls", "true", "set", "pwd"})
@@ -81,7 +80,7 @@ def _block_calls(block: Block) -> Iterator[Call]:
     """Each line is parsed apart, so that sample output cannot swallow the next command."""
     if block.language.lower() in _NOT_SHELL:
         return
-    text = _PLACEHOLDER.sub(_FILLED, _PROMPT.sub("", block.text))
+    text = _PLACEHOLDER.sub(_FILLED, "\n".join(map(without_prompt, block.text.split("\n"))))
     number = 1
     for line in re.split(r"(?<!\\)\n", text):
         for call in calls(line):
@@ -90,7 +89,7 @@ def _block_calls(block: Block) -> Iterator[Call]:
 
 
 @dataclass(frozen=True)
-class Source:
+class Attribution:
     provenance: Provenance
     place: Place | None = None
 
@@ -131,46 +130,46 @@ class Pages:
             tool in call.operands for known in self._by_program.values() for call, _ in known
         )
 
-    def source(self, command: Command, text: str | None = None) -> Source:
+    def source(self, command: Command, text: str | None = None) -> Attribution:
         """The provenance of a command, or of `text` within it, and the place of its last call."""
         if origin := command.origin:
             block = self._blocks[origin.url][origin.block]
-            return Source("documented", Place(origin.url, origin.block, block, origin.line))
+            return Attribution("documented", Place(origin.url, origin.block, block, origin.line))
         text = command.text if text is None else text
         if not any(self._blocks.values()):
-            return Source("improvised")
+            return Attribution("improvised")
         every = calls(text)
         telling = [call for call in every if call.program not in _GLUE]
-        saved = [self._saved_file(command, found[3]) for found in _HEREDOC.finditer(text)]
+        saved = [self._saved_file(command, body) for body in heredoc_bodies(text)]
         found = saved + [self._call(command, call) for call in telling or (() if saved else every)]
         places = [each.place for each in found if each.place]
         if not places:
-            return Source("improvised")
+            return Attribution("improvised")
         exact = all(each.provenance == "documented" for each in found)
-        return Source("documented" if exact else "adapted", places[-1])
+        return Attribution("documented" if exact else "adapted", places[-1])
 
     def _seen(self, command: Command, place: Place) -> bool:
         return not self._in_order or self._read_at[place.url] < command.pages_read
 
-    def _call(self, command: Command, call: Call) -> Source:
+    def _call(self, command: Command, call: Call) -> Attribution:
         known = [
             pair for pair in self._by_program.get(call.program, ()) if self._seen(command, pair[1])
         ]
         for documented, place in known:
             if call.words == documented.words:
-                return Source("documented", place)
+                return Attribution("documented", place)
         for documented, place in known:
             if call.does_what(documented):
-                return Source("adapted", place)
-        return Source("improvised")
+                return Attribution("adapted", place)
+        return Attribution("improvised")
 
-    def _saved_file(self, command: Command, content: str) -> Source:
+    def _saved_file(self, command: Command, content: str) -> Attribution:
         written = content.split()
         for place in self._places():
             shown = place.block.text.split()
             if shown and written and self._seen(command, place):
                 if shown == written:
-                    return Source("documented", place)
+                    return Attribution("documented", place)
                 if len(shown) > 3 and " ".join(shown) in " ".join(written):
-                    return Source("adapted", place)
-        return Source("improvised")
+                    return Attribution("adapted", place)
+        return Attribution("improvised")

@@ -61,7 +61,7 @@ class Timeline:
 
     @property
     def is_replay(self) -> bool:
-        return self.start.mode in (ev.Mode.LIST, ev.Mode.PAGE)
+        return self.start.mode.is_replay
 
     @cached_property
     def reads(self) -> list[ev.DocsRead]:

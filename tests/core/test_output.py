@@ -5,11 +5,11 @@ import tarfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quickstarted.run.assertions import text_problem
-from quickstarted.sandbox import files
-from quickstarted.sandbox.output import Capture, Printed
-from quickstarted.sandbox.supervisor import Marks
-from quickstarted.task.model import ExpectOutput
+from quickstarted.sandbox.docker import files
+from quickstarted.sandbox.session.assertions import text_problem
+from quickstarted.sandbox.session.output import Capture, Printed
+from quickstarted.sandbox.session.supervisor import Marks
+from quickstarted.task.success import ExpectOutput
 
 NOISE = st.lists(st.sampled_from([b"a", b"\036", b"\037", b"\036ke", b"\0", b"\xff", b"\n"])).map(
     b"".join

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quickstarted.sandbox.lines import instrument
-from quickstarted.sandbox.supervisor import script
-from quickstarted.shell import bash_only, is_complete, split_lines
+from quickstarted.sandbox.session.instrument import instrument
+from quickstarted.sandbox.session.supervisor import script
+from quickstarted.shell.syntax import bash_only, is_complete, split_lines
 
 GOOD = [
     "echo a",
@@ -56,10 +56,10 @@ def test_a_script_runs_as_written_up_to_its_first_failing_line(parts, shell):
     assert [line.text for line in split_lines(text)] == lines
     failing = next((index for index, line in enumerate(lines) if line in BAD), len(lines))
     body, _ = instrument(text, strict=True, bash=shell == "bash")
-    instrumented = f"exec 9>/dev/null\n{script('lines.sh')}\n{body}"
+    instrumented = f"exec 9>/dev/null\n{script('instrument.sh')}\n{body}"
     assert run(instrumented, shell) == run("\n".join(lines[: failing + 1]), shell)
     body, _ = instrument(text, strict=False, bash=shell == "bash", by_part=True)
-    assert run(f"exec 9>/dev/null\n{script('lines.sh')}\n{body}", shell) == run(text, shell)
+    assert run(f"exec 9>/dev/null\n{script('instrument.sh')}\n{body}", shell) == run(text, shell)
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ import trustme
 from quickstarted.docs import fetcher, transport
 from quickstarted.docs.address import parse
 from quickstarted.docs.cache import Cache, Response
-from quickstarted.docs.failures import Blocked
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.service import DocsService, default_cache_dir
 from quickstarted.errors import UsageError
+from quickstarted.markup.failures import Blocked
 
 PAGE = "<h1>Start</h1><pre>pip install acme</pre>"
 

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quickstarted.docs.convert import convert
-from quickstarted.docs.failures import ReadError
-from quickstarted.docs.markup.source import Source
-from quickstarted.docs.project import Project
+from quickstarted.markup.convert import convert
+from quickstarted.markup.failures import ReadError
+from quickstarted.markup.project import Project
 
 URL = "https://docs.test/guide/start"
 ROOT = Path("/no-such-project")
@@ -16,7 +15,7 @@ seeded = settings(derandomize=True, deadline=None, max_examples=300)
 
 
 def read(text, suffix):
-    return convert(text, URL, suffix, Source(Project(ROOT), ROOT / f"page{suffix}"))
+    return convert(text, URL, suffix, Project(ROOT), ROOT / f"page{suffix}")
 
 
 def summary(page):

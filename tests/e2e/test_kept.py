@@ -6,8 +6,8 @@ import pty
 import docker
 import pytest
 
-from quickstarted.sandbox.cleaning import idle_containers
-from quickstarted.sandbox.engine import Engine
+from quickstarted.sandbox.docker.cleaning import idle_containers
+from quickstarted.sandbox.docker.engine import Engine
 from tests.support import images
 from tests.support.watching import Session, read_until
 

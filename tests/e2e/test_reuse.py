@@ -5,7 +5,7 @@ import secrets
 import docker
 import pytest
 
-from quickstarted.sandbox.snapshots import REPOSITORY
+from quickstarted.sandbox.docker.snapshots import REPOSITORY
 from tests.support import images
 
 SLOW = "sleep 0.6"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from quickstarted.docs.page import Page
-from quickstarted.docs.plan import make_plan
 from quickstarted.events import Block
-from quickstarted.task.model import PageReplay
+from quickstarted.markup.page import Page
+from quickstarted.plan import make_plan
+from quickstarted.task.replay import PageReplay
 from tests.task.conftest import project  # noqa: F401
 
 

@@ -3,11 +3,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quickstarted.cli.init import _name_for
-from quickstarted.docs.scaffold import scaffold
+from quickstarted.plan.scaffold import scaffold
 from quickstarted.proxy import registries
 from quickstarted.task.config import Config
 from quickstarted.task.loading import check_draft, load_task
-from quickstarted.task.model import PageReplay
+from quickstarted.task.replay import PageReplay
 from tests.plan.conftest import page, sh
 
 

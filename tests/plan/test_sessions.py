@@ -1,7 +1,7 @@
 import pytest
 
-from quickstarted.docs.plan import make_plan
-from quickstarted.task.model import PageReplay
+from quickstarted.plan import make_plan
+from quickstarted.task.replay import PageReplay
 from tests.plan.conftest import page, plan_of, sh
 
 

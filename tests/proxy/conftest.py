@@ -10,10 +10,10 @@ import pytest
 
 from quickstarted import events
 from quickstarted.proxy import registries
-from quickstarted.sandbox import relay as relays
-from quickstarted.sandbox.engine import Engine
-from quickstarted.sandbox.gateway import Gateway
-from quickstarted.sandbox.images import GATEWAY, NODE, Images
+from quickstarted.sandbox.docker.engine import Engine
+from quickstarted.sandbox.docker.images import GATEWAY, NODE, Images
+from quickstarted.sandbox.egress import relay as relays
+from quickstarted.sandbox.egress.gateway import Gateway
 from quickstarted.task.model import Task
 from tests.support.mock_hosts import MockHost, Reply
 

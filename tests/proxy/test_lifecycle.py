@@ -7,10 +7,10 @@ import pytest
 
 from quickstarted.errors import HarnessError
 from quickstarted.events import EgressAllowed, EgressError, Fault
-from quickstarted.sandbox.engine import ROLE, SESSION, Container, Engine
-from quickstarted.sandbox.gateway import Gateway
-from quickstarted.sandbox.images import GATEWAY
-from quickstarted.sandbox.relay import Relay
+from quickstarted.sandbox.docker.engine import ROLE, SESSION, Container, Engine
+from quickstarted.sandbox.docker.images import GATEWAY
+from quickstarted.sandbox.egress.gateway import Gateway
+from quickstarted.sandbox.egress.relay import Relay
 from tests.proxy.conftest import eventually, make_task
 from tests.support.mock_hosts import MockHost, tunnel_to
 

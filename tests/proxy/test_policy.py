@@ -23,7 +23,7 @@ from quickstarted.proxy.policy import (
     parse_entry,
 )
 from quickstarted.proxy.upstream import bypasses, parse_proxy
-from quickstarted.sandbox.authority import make_authority, trusted_bundle
+from quickstarted.sandbox.egress.authority import make_authority, trusted_bundle
 from tests.proxy.archives import npm_package, tarball, wheel
 
 seeded = settings(derandomize=True, deadline=None)

@@ -3,8 +3,8 @@
 import hashlib
 import io
 
-from quickstarted.sandbox.engine import Engine
-from quickstarted.sandbox.images import PYTHON, Images
+from quickstarted.sandbox.docker.engine import Engine
+from quickstarted.sandbox.docker.images import PYTHON, Images
 
 NO_BASH = "RUN rm /usr/bin/bash /usr/bin/curl /usr/bin/wget /usr/bin/python3*"
 NOT_ROOT = "RUN useradd -m dev && echo 'dev ALL=NOPASSWD: ALL' > /etc/sudoers.d/dev\nUSER dev"

@@ -20,7 +20,7 @@ import docker
 import trustme
 
 from quickstarted.proxy.policy import CALLER
-from quickstarted.sandbox.authority import trusted_bundle
+from quickstarted.sandbox.egress.authority import trusted_bundle
 
 
 @functools.cache

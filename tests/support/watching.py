@@ -7,7 +7,7 @@ from pathlib import Path
 
 import docker
 
-from quickstarted.sandbox.engine import ROLE, SESSION
+from quickstarted.sandbox.docker.engine import ROLE, SESSION
 
 
 def eventually(look, seconds=90):

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from quickstarted.task.document import parse_document
 from quickstarted.task.loading import TaskError, load_task
-from quickstarted.task.model import PageReplay, Task
+from quickstarted.task.model import Task
 from quickstarted.task.problems import validated
+from quickstarted.task.replay import PageReplay
 
 FULL = """\
 name: acme

@@ -1,10 +1,10 @@
 import pytest
 
 from quickstarted.errors import UsageError
+from quickstarted.project import project_root
 from quickstarted.task.config import Config, load_config
 from quickstarted.task.fields import _checked_entry
 from quickstarted.task.loading import TaskError, load_task, load_tasks
-from quickstarted.task.project import project_root
 
 USES = [
     ("docs", "{entrypoint: '%s'}"),

@@ -1,0 +1,194 @@
+"""Which blocks are files, and the command that saves each."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from quickstarted.events import Block
+from quickstarted.markup.text import is_file_name
+from quickstarted.plan.kinds import PLAIN, SCRIPTS, last_sentence
+
+_ENDINGS = {
+    "python": "py",
+    "python3": "py",
+    "javascript": "js mjs cjs jsx",
+    "js": "js mjs cjs jsx",
+    "typescript": "ts mts cts tsx",
+    "ts": "ts mts cts tsx",
+    "yaml": "yaml yml",
+    "yml": "yaml yml",
+    "markdown": "md",
+    "ruby": "rb",
+    "rust": "rs",
+    "ini": "ini cfg",
+    "jsonc": "json jsonc",
+    "dotenv": "env",
+}
+_USUAL = f"{' '.join(_ENDINGS.values())} toml txt html css xml csv sql conf sh go java php".split()
+_COMMENT = re.compile(
+    r"(?:#|//|--|/\*|<!--) *(?:(?:file(?:name)?:?|contents? of|save (?:this )?(?:file )?as|in) +)?"
+    r"(\S+?):?(?: *\*/| *-->)?",
+    re.IGNORECASE,
+)
+_NAME = re.compile(r"(?<![\w./:$~{}-])(?!e\.g|i\.e)(\.?[\w/-]+(?:\.[\w-]+)*)")
+_WRITES = re.compile(
+    r"\b(?:creat(?:e|ing)|sav(?:e|ed|ing)|writ(?:e|ing)|put|paste|place|copy|add|append|replace"
+    r"|(?:update|modify|change|edit)(?=.* (?:with|like|to be|as follows)\b)|called|named)\b",
+    re.IGNORECASE,
+)
+_SAVE_IT = re.compile(r"save (?:it|this|that|the above)\b", re.IGNORECASE)
+_ADDS = re.compile(r"\b(?:add|append|insert)\b.*\b(?:to|into|end of|bottom of)\b", re.IGNORECASE)
+_JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+"?)|//.*')
+_ELISION = re.compile(
+    r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code)|\.\.\.$|…$)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def titled_name(block: Block) -> str | None:
+    """The file that a block's title or tab names."""
+    for label in (block.title, block.tab.rpartition(" / ")[2]):
+        name = re.sub(r"(?i)^file(?:name)?: *| +\(.*\)$", "", label).strip("`*: ")
+        if is_file_name(name.lstrip("/")) and not name.startswith("..."):
+            return name
+    return None
+
+
+def is_script_file(name: str) -> bool:
+    """Whether a shell block under this title is the file, and not commands about it."""
+    path = PurePosixPath(name)
+    return path.name.startswith(".") or path.suffix in (".sh", ".bash", ".env", ".txt", "")
+
+
+def mentioned_name(block: Block) -> str | None:
+    """The file that a first-line comment, or the sentence before or after, says this is."""
+    first = next((row for row in block.text.split("\n", 2) if not row.startswith("#!")), "")
+    comment = _COMMENT.fullmatch(first.strip()[:200])
+    before, after = _lead(block), re.split(r"\. |\n", block.after)[0]
+    candidates = [
+        *([comment[1]] if comment else []),
+        *(_NAME.findall(before) if _WRITES.search(before) or "file:" in before.lower() else []),
+        *(_NAME.findall(after) if _SAVE_IT.match(after) else []),
+    ]
+    return next((name for name in candidates if _suits(name, block)), None)
+
+
+def _lead(block: Block) -> str:
+    """The last sentence before a block, and the one before that if the last refers to it."""
+    last = last_sentence(block.before)
+    earlier = block.before.strip().removesuffix(last)
+    if earlier.endswith(" ") and re.match(r"(?:This|It) (?:file )?(?:will|should) ", last):
+        return f"{last_sentence(earlier)} {last}"
+    return last
+
+
+def _suits(name: str, block: Block) -> bool:
+    if not is_file_name(name):
+        return False
+    language, ending = block.language.lower(), name.rpartition(".")[2].lower()
+    if language in SCRIPTS:
+        return ending == "env" or (ending == "sh" and block.text.startswith("#!"))
+    if language in PLAIN:  # where `acme.run` is likelier a function than a file
+        return ending in _USUAL or not PurePosixPath(name).suffix
+    return ending in _ENDINGS.get(language, language).split()
+
+
+@dataclass(frozen=True)
+class Saving:
+    command: str | None  # None: the block cannot be saved
+    reason: str
+
+
+@dataclass
+class Files:
+    """The files that the plan has written so far."""
+
+    texts: dict[str, str] = field(default_factory=dict)
+
+    def save_whole(self, name: str, text: str, reason: str) -> Saving:
+        self.texts[name] = text
+        return Saving(_write(name, text), reason)
+
+    def save(self, name: str, text: str, block: Block, *, titled: bool) -> Saving:
+        """Save a block that the page itself names, which may be only a part of its file."""
+        earlier = self.texts.get(name)
+        lead = _lead(block)
+        adds = bool(_ADDS.search(lead))
+        shows = lead.endswith("file:") and not _WRITES.search(lead)  # perhaps one that a tool made
+        unsure = (adds or shows) and not titled and not earlier
+        if name.startswith(("/", "~")) or ".." in PurePosixPath(name).parts:
+            return Saving(None, f"{name} is outside the current folder; name it under `save`")
+        if block.language.lower() in ("diff", "patch", "udiff"):
+            if patched := _patched(earlier or "", text):
+                return self.save_whole(name, patched, f"{name}, with this diff applied")
+            return Saving(None, f"a diff that fits no saved {name}")
+        if PurePosixPath(name).name == "package.json" and (merge := _merge(name, text)):
+            return Saving(merge, f"merged into {name}")
+        if _ELISION.search(text) or text[:1].isspace() or unsure:
+            if earlier:
+                return Saving(None, f"only a part of {name}; name it under `save` to overwrite")
+            command = f"[ -e {shlex.quote(name)} ] || {{ {_write(name, text)}\n}}"
+            return Saving(command, f"as {name} unless that exists, for it may be only a part")
+        if earlier and adds and earlier.partition("\n")[0] not in text.split("\n"):
+            self.texts[name] = f"{earlier}\n{text}"
+            return Saving(_write(name, text, ">>"), f"added to the end of {name}")
+        source = "its title" if titled else "the text at it"
+        return self.save_whole(name, text, f"as {name}{' again' if earlier else ''}, from {source}")
+
+
+def _write(name: str, text: str, redirect: str = ">") -> str:
+    def quoted(path: str) -> str:
+        if path.startswith("~/"):
+            return f"~/{shlex.quote(path[2:])}"
+        return shlex.quote(f"./{path}" if path.startswith("-") else path)
+
+    end = "QS_EOF" + "_" * max(map(len, re.findall(r"(?<=QS_EO)F_*", text)), default=0)
+    folder = str(PurePosixPath(name).parent)
+    mkdir = "" if folder in (".", "~") else f"mkdir -p {quoted(folder)} && "
+    return f"{mkdir}cat {redirect} {quoted(name)} <<'{end}'\n{text}\n{end}"
+
+
+def _patched(text: str, diff: str) -> str | None:
+    rows = [
+        row for row in diff.split("\n") if not row.startswith(("--- ", "+++ ", "diff ", "index"))
+    ]
+    for hunk in filter(None, re.split(r"(?m)^@@.*\n", "\n".join(rows) + "\n")):
+        lines = hunk.removesuffix("\n").split("\n")
+        old = "".join(f"\n{row[1:]}" for row in lines if not row.startswith("+")) + "\n"
+        new = "".join(f"\n{row[1:]}" for row in lines if not row.startswith("-")) + "\n"
+        if not text or f"\n{text}\n".count(old) != 1:
+            return None
+        text = f"\n{text}\n".replace(old, new)[1:-1]
+    return text
+
+
+def _merge(name: str, text: str) -> str | None:
+    """Pages show the keys to add to package.json; overwriting it would drop the dependencies."""
+    whole = _JSON_COMMENT.sub(r"\1", _ELISION.sub("", text)).strip().removesuffix(",")
+    whole = whole if whole.startswith("{") else f"{{{whole}}}"
+    try:
+        keys = json.loads(whole)
+        settings = shlex.join(_settings(keys))
+    except (ValueError, RecursionError):
+        return None
+    if "name" in keys or not settings:
+        return None
+    folder = shlex.quote(f"./{PurePosixPath(name).parent}")
+    return (
+        f"if [ -f {shlex.quote(name)} ]; then (cd {folder} && npm pkg set --json -- {settings}); "
+        f"else {_write(name, whole)}\nfi"
+    )
+
+
+def _settings(keys: dict[str, Any]) -> Iterator[str]:
+    for key, value in keys.items():
+        if isinstance(value, dict):
+            yield from (f"{key}[{name}]={json.dumps(each)}" for name, each in value.items())
+        else:
+            yield f"{key}={json.dumps(value)}"

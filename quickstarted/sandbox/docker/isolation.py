@@ -1,0 +1,80 @@
+"""Shows the isolation: a real sandbox tries mock hosts that this module starts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from quickstarted.sandbox.base import SandboxSpec
+from quickstarted.sandbox.docker import images
+from quickstarted.sandbox.docker.backend import DockerBackend
+from quickstarted.sandbox.docker.engine import Engine
+from quickstarted.sandbox.docker.hardening import CAPABILITIES, MAX_PROCESSES
+from quickstarted.sandbox.docker.sandbox import DockerSandbox
+from quickstarted.sandbox.options import SandboxOptions
+from quickstarted.task.model import Task
+
+_ALLOWED, _DOCS, _OTHER = "allowed.test", "docs.test", "other.test"
+_MOCK = "python -m http.server -d /tmp 80 & exec cat"
+_CURL = "curl -sS -m 10"
+_CAPABILITY_BITS = {"CHOWN": 0, "DAC_OVERRIDE": 1, "FOWNER": 3, "KILL": 5, "SETGID": 6, "SETUID": 7}
+_TASK = {
+    "name": "doctor",
+    "goal": "Try the walls.",
+    "docs": {"entrypoint": f"http://{_DOCS}/"},
+    "network": {"only": [_ALLOWED]},
+    "success": {"script": "false"},
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    holds: bool
+    seen: str = ""
+
+
+def _probes(mock_address: str) -> dict[str, str]:
+    """Each claim, and a script that exits 0 if it holds."""
+    capabilities = sum(1 << _CAPABILITY_BITS[name] for name in CAPABILITIES)
+    return {
+        "an allowed host answers through the gateway": (
+            f"{_CURL} -f --retry 5 --retry-all-errors -o /dev/null http://{_ALLOWED}/"
+        ),
+        "another host is refused": f"{_CURL} http://{_OTHER}/ | grep network.allow",
+        "a docs host is refused": f"{_CURL} http://{_DOCS}/ | grep read_docs",
+        "there is no route past the gateway": f"! {_CURL} --noproxy '*' http://{mock_address}/",
+        "a refused name does not resolve": f"! getent hosts {_OTHER}",
+        "there is no engine socket": "! ls /var/run/docker.sock",
+        f"the capabilities are {', '.join(CAPABILITIES)}": (
+            f"grep 'CapBnd:.{capabilities:016x}' /proc/self/status"
+        ),
+    }
+
+
+def _findings(
+    sandbox: DockerSandbox, mock_address: str, options: SandboxOptions
+) -> Iterator[Finding]:
+    for claim, script in _probes(mock_address).items():
+        result = sandbox.run(script, seconds=60)
+        yield Finding(claim, result.ok, result.output.strip())
+    state = sandbox.container.inspect()
+    yield Finding("nothing of this machine is mounted", not state["Mounts"], str(state["Mounts"]))
+    host = state["HostConfig"]  # an engine that cannot enforce a limit drops it from here
+    limits = f"{options.memory} of memory, {options.cpus:g} CPUs and {MAX_PROCESSES} processes"
+    yield Finding(f"it has {limits}", all(host[key] for key in ("Memory", "CpuQuota", "PidsLimit")))
+
+
+def show_isolation(options: SandboxOptions, progress: Callable[[str], None]) -> list[Finding]:
+    with Engine() as engine:
+        image = images.Images(engine, progress).resolve(images.GATEWAY)
+        host = {"network_mode": "bridge", "cap_add": ["NET_BIND_SERVICE"]}
+        mock = engine.create(image.id, "mock", host=host, command=["sh", "-c", _MOCK])
+        mock.attach()
+        mock.start()
+        (network,) = mock.inspect()["NetworkSettings"]["Networks"].values()
+        hosts = dict.fromkeys((_ALLOWED, _DOCS, _OTHER), network["IPAddress"])
+        with DockerBackend(options, progress, hosts=hosts) as backend:
+            spec = SandboxSpec(task=Task.model_validate(_TASK), expects_downloads=True)
+            with backend.open(spec, lambda _: None) as sandbox:
+                return list(_findings(sandbox, network["IPAddress"], options))

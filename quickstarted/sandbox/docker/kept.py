@@ -1,0 +1,83 @@
+"""Sandboxes that outlive their run: finding them, and what they hold."""
+
+from __future__ import annotations
+
+import tarfile
+from dataclasses import dataclass
+
+from quickstarted.errors import UsageError
+from quickstarted.sandbox.docker import files, services
+from quickstarted.sandbox.docker.engine import ROLE, Container, Engine, engine_call
+from quickstarted.sandbox.docker.sandbox import PRINTED_FILE, DockerSandbox
+from quickstarted.sandbox.docker.services import RunningService
+from quickstarted.sandbox.session.output import Printed
+from quickstarted.task.model import Task
+
+KEPT = "kept"
+TASK_LABEL = "quickstarted.task"
+SHORT_ID = 12
+
+
+@dataclass(frozen=True)
+class Kept:
+    id: str
+    task: Task
+    created: int
+    running: bool
+
+
+def kept_sandboxes(engine: Engine) -> list[Kept]:
+    """The newest comes first."""
+    rows = engine.labelled(f"{ROLE}={KEPT}")
+    return [
+        Kept(
+            row["Id"],
+            Task.model_validate_json(row["Labels"][TASK_LABEL]),
+            row["Created"],
+            row["State"] == "running",
+        )
+        for row in rows
+    ]
+
+
+def find(engine: Engine, wanted: str | None) -> Kept:
+    """By the start of its id or by its task's name; with None, the newest."""
+    every = kept_sandboxes(engine)
+    named = [kept for kept in every if wanted in (None, kept.task.name)]
+    found = named[:1] or [kept for kept in every if wanted and kept.id.startswith(wanted)]
+    if len(found) > 1:
+        raise UsageError(f"Several kept sandboxes start with {wanted}: `qs ps` lists them.")
+    if not found:
+        which = f" is called {wanted}" if wanted else ""
+        raise UsageError(
+            f"No kept sandbox{which}. `qs ps` lists them; `qs run --keep-sandbox` keeps one."
+        )
+    return found[0]
+
+
+def printed_in(container: Container) -> Printed:
+    printed = Printed()
+    with (
+        files.spool(container.get(f"/{PRINTED_FILE}")) as archive,
+        tarfile.open(fileobj=archive) as tar,
+    ):
+        text = tar.extractfile(PRINTED_FILE)
+        while text and (data := text.read(1 << 20)):
+            printed.write(data)
+    return printed
+
+
+def restart_services(engine: Engine, kept: Kept, sandbox: DockerSandbox) -> None:
+    if not kept.task.services:
+        return
+    rows = engine.labelled(f"{services.OWNER}={kept.id}")
+    for row in reversed(rows):
+        container = Container(engine, row["Id"], "service")
+        if row["State"] == "running":
+            if kept.running:
+                continue
+            with engine_call("stop a service"):  # it is in the namespace of the sandbox's last life
+                engine.api.kill(container.id)
+        name = row["Labels"][services.NAME]
+        service = RunningService(name, kept.task.services[name], container)
+        service.wait_ready(services.READY_SECONDS, sandbox.shells.processes.listening)

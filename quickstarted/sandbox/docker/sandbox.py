@@ -1,0 +1,126 @@
+"""A sandbox that is a container."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from quickstarted.errors import HarnessError
+from quickstarted.sandbox.base import WORKSPACE, SandboxInfo
+from quickstarted.sandbox.docker import files
+from quickstarted.sandbox.docker.engine import Container
+from quickstarted.sandbox.docker.images import Image
+from quickstarted.sandbox.docker.services import RunningService
+from quickstarted.sandbox.docker.stream import Stream
+from quickstarted.sandbox.egress import relay
+from quickstarted.sandbox.session import supervisor
+from quickstarted.sandbox.session.output import Printed
+from quickstarted.sandbox.session.session import Session
+from quickstarted.sandbox.session.supervisor import write_file
+from quickstarted.task.model import Task
+
+PRINTED_FILE = ".qs-printed"  # at a kept sandbox's root: what the reader printed
+BUNDLE = f"{supervisor.HOME}/bundle.pem"
+
+RUNTIME_NEEDS = (
+    "A --runtime must use the network namespace that it is given; gVisor does so when it is "
+    "registered with --network=host."
+)
+
+_DEFAULTS = {
+    "TMPDIR": "/tmp",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "PAGER": "cat",
+    "PIP_COMPILE": "false",  # Python compiles what it imports; the rest would be half of an install
+    "PYTHONUNBUFFERED": "1",  # as on a terminal, so that a server's first words are seen
+}
+
+
+def environment(task: Task, image: Image, placeholders: Mapping[str, str]) -> dict[str, str]:
+    own = dict(task.env)
+    if "PATH" in own:
+        own["PATH"] = re.sub(r"\$PATH\b|\$\{PATH\}", lambda _: image.path, own["PATH"])
+    return {**_DEFAULTS, **relay.environment(BUNDLE, BUNDLE), **own, **placeholders}
+
+
+class DockerSandbox(Session):
+    def __init__(
+        self,
+        task: Task,
+        container: Container,
+        stream: Stream,
+        network: relay.AttemptNetwork,
+        printed: Printed | None,
+        info: SandboxInfo,
+    ) -> None:
+        super().__init__(task, stream, network, self.as_root, printed)
+        self.container = container
+        self.gateway = network.gateway
+        self.services: list[RunningService] = []
+        has_bash = self.shells.supervisor.has_bash
+        self.info = replace(info, has_bash=has_bash, packages=network.channel.packages)
+
+    def as_root(self, script: str) -> None:
+        self.container.run(script, user="0")
+
+    def trust_gateway(self, *, runs_as_root: bool) -> None:
+        """Have the sandbox trust the gateway, and give its user the workspace."""
+        from quickstarted.sandbox.egress.authority import trusted_bundle
+
+        ask, certificate = self.shells.supervisor.ask, self.gateway.certificate
+        roots = trusted_bundle() if self.task.network.passthrough else ""
+        ask(write_file(f">{BUNDLE}", certificate + roots))  # appended: another qs may be in here
+        trust = (
+            f"__qs_bundle={BUNDLE} __qs_root={shlex.quote(certificate)}\n"
+            f"__qs_name=quickstarted-{self.gateway.session}\n{supervisor.script('trust.sh')}"
+        )
+        if runs_as_root:
+            ask(trust)
+        else:
+            (owner,) = ask('__qs_row "$(id -u):$(id -g)"')
+            self.as_root(f"{trust}chown -Rh {shlex.quote(owner)} {WORKSPACE}")
+
+    def ensure_runtime_fits(self, runtime: str) -> None:
+        """What another runtime breaks would otherwise pass for a fault of the docs."""
+        ask = self.shells.supervisor.ask
+        if said := ask("{ ls -ld /tmp && touch -c .; } 2>&1 >/dev/null | __qs_rows"):
+            raise HarnessError(f"The runtime {runtime} cannot run this image: {said[0]}.")
+        probe = f"(exec 3<>/dev/tcp/{relay.PROXY[0]}/{relay.PROXY[1]}) && __qs_row reached"
+        if self.shells.supervisor.has_bash and not ask(probe):
+            raise HarnessError(f"The sandbox cannot reach the gateway. {RUNTIME_NEEDS}")
+
+    def changed_outside_image(self) -> bool:
+        """Whether files were written that a commit of the container leaves out."""
+        return bool(
+            self.shells.supervisor.ask(
+                f"for __qs_path in /etc/hosts /etc/resolv.conf; do "
+                f"[ $__qs_path -nt {BUNDLE} ] && __qs_row changed; done\n"
+                "ls -A /dev/shm | grep -vx .qs | __qs_rows"
+            )
+        )
+
+    def ensure_services(self) -> None:
+        for service in self.services:
+            service.ensure_unharmed()
+
+    def drop_files(self) -> None:
+        """Before a container goes, the engine writes all its new files to disk. These need not."""
+        with contextlib.suppress(HarnessError):
+            self.shells.supervisor.ask(f'rm -rf {WORKSPACE} "$HOME/.cache" "$HOME/.npm"')
+
+    def keep(self, workspace: Path) -> None:
+        container = self.container
+        for each in [container, *(service.container for service in self.services)]:
+            container.engine.release(each)
+        if self.printed:
+            with (
+                files.spool(self.printed.blocks()) as text,
+                files.archive_of({PRINTED_FILE: text}) as archive,
+            ):
+                container.put("/", archive)
+        with files.spool(container.get(WORKSPACE)) as archive:
+            files.unpack(archive, workspace)

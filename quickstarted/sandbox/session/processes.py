@@ -1,0 +1,109 @@
+"""What runs in a sandbox: which processes are a command's, their ports, and what ran out."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+
+from quickstarted.events import Limit
+from quickstarted.sandbox.session.supervisor import Supervisor
+
+_STAT = re.compile(r"(\d+) \(.*\) ([^ZX]) (\d+) (\d+) (.*)", re.DOTALL)
+_LISTENING = "0A"
+# Installers clear up after themselves, so a disk may be full only between two of our looks.
+_FULL_DISK_KB = 500_000
+COUNTERS: dict[Limit, tuple[str, str]] = {
+    "memory": ("oom_kill", "memory.events memory/memory.oom_control"),
+    "processes": ("max", "pids.events pids/pids.events"),
+}
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    group: int
+    ticks: int  # CPU time, in hundredths of a second
+    started: int
+
+
+def family(table: Iterable[Process], heads: Iterable[Process]) -> list[Process]:
+    """The heads and all their descendants."""
+    children = defaultdict(list)
+    for process in table:
+        children[process.parent].append(process)
+    found = list(heads)
+    for process in found:
+        found.extend(children.pop(process.pid, ()))
+    return found
+
+
+def started_since(
+    table: list[Process], before: Collection[int], shells: Collection[int]
+) -> list[Process]:
+    """The processes of one command, daemons too, but not those of earlier background ones."""
+    return family(table, (p for p in table if p.pid not in before and p.parent in shells))
+
+
+class Processes:
+    def __init__(self, supervisor: Supervisor, as_root: Callable[[str], object]) -> None:
+        self._supervisor = supervisor
+        self._as_root = as_root
+        self._counts: dict[Limit, int] = dict.fromkeys(COUNTERS, 0)
+
+    def table(self) -> list[Process]:
+        table = []
+        for row in self._supervisor.ask("__qs_processes"):
+            if found := _STAT.match(row):
+                rest = found[5].split()
+                ticks = sum(map(int, rest[8:12]))
+                pid, parent, group = map(int, found.group(1, 3, 4))
+                table.append(Process(pid, parent, group, ticks, int(rest[16])))
+        return table
+
+    def kill(self, select: Callable[[list[Process]], list[Process]]) -> None:
+        """Kill what `select` picks, again and again, since it may be forking."""
+        for turn in range(50):
+            pids = " ".join(str(process.pid) for process in select(self.table()))
+            if not pids:
+                return
+            if turn == 5:  # started through sudo, and so out of the supervisor's reach
+                self._as_root(f"kill -9 {pids}")
+            self._supervisor.ask(f"kill -STOP {pids}; kill -9 {pids}")
+            time.sleep(0.002 * turn)
+
+    def listening(self) -> dict[str, int]:
+        """The namespace's listening TCP ports, by their sockets' inodes."""
+        rows = self._supervisor.ask(f"grep -h ' {_LISTENING} ' /proc/net/tcp* | __qs_rows")
+        fields = (row.split() for row in rows)
+        return {each[9]: int(each[1].rpartition(":")[2], 16) for each in fields}
+
+    def ports_of(self, processes: Iterable[Process]) -> set[int]:
+        folders = " ".join(f"/proc/{process.pid}/fd" for process in processes)
+        rows = self._supervisor.ask(f"ls -l {folders} | grep -F socket: | __qs_rows")
+        if not rows:
+            return set()
+        inodes = re.findall(r"socket:\[(\d+)\]", " ".join(rows))
+        listening = self.listening()
+        return {listening[inode] for inode in inodes if inode in listening}
+
+    def own_ports(self) -> set[int]:
+        """The ports of the sandbox's processes, without the relay's and the services'."""
+        return self.ports_of(self.table())
+
+    def exhausted(self) -> Limit | None:
+        """What the kernel refused since the last call, or a disk that is full now."""
+        for limit, (name, files) in COUNTERS.items():
+            rows = self._supervisor.ask(
+                f"for __qs_path in {files}; do __qs_rows </sys/fs/cgroup/$__qs_path; done"
+            )
+            count = sum(int(row.split()[1]) for row in rows if row.startswith(f"{name} "))
+            if count > self._counts[limit]:
+                self._counts[limit] = count
+                return limit
+        rows = self._supervisor.ask("df -Pk /workspace | __qs_rows")
+        free = re.search(r"\s[1-9]\d*\s+\d+\s+(\d+)\s+\d+%", "\n".join(rows))
+        return "disk" if free and int(free[1]) < _FULL_DISK_KB else None

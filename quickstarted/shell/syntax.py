@@ -1,0 +1,133 @@
+"""Shell text as a reader types it: one line at a time, where a line may span several."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from quickstarted.shell.cuts import Cuts
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+_GUARDED = frozenset({"return", "break", "continue", "source", ".", "\\.", "export"})
+_TESTS = frozenset({"[", "test"})
+_BASH_NODES = frozenset(
+    {"[[", "((", "&>", "|&", "<<<", "function", "array", "subscript", "process_substitution"}
+    | {"ansi_c_string", "brace_expression"}
+)
+_BASH_WORDS = re.compile(
+    r"(?:declare|shopt|mapfile|readarray|pushd|popd)\b|set\b.*pipefail|\[ .* == |\$\{\w+[/^,]"
+)
+
+
+@dataclass(frozen=True)
+class Line:
+    """Whole commands that a shell runs on one press of Enter."""
+
+    number: int  # of its first line in the text, from 1
+    text: str
+    guard: bool = False  # `TEST && exit 1` and the like, where a false TEST is no failure
+    start: int = 0  # its offset in the text
+    parts: tuple[tuple[int, int], ...] = ()  # the offsets of what `;` and `&&` separate
+
+
+@functools.cache
+def _bash() -> Language:
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def _parse(text: str) -> Node:
+    from tree_sitter import Parser
+
+    return Parser(_bash()).parse(text.encode(errors="replace") + b"\n").root_node
+
+
+def _source(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def _name(node: Node) -> str:
+    return "[" if node.type == "test_command" else next(iter(_source(node).split()), "")
+
+
+def _body(node: Node) -> Node:
+    while node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
+        node = body
+    return node
+
+
+def _is_guard(line: str, last: bool) -> bool:
+    commands = _parse(line).named_children if "&&" in line else []
+    commands = [node for node in commands if node.type != "comment"]
+    if not commands:
+        return False
+    node = _body(commands[-1])
+    if node.type != "list" or node.children[1].type != "&&":
+        return False
+    left, right = node.children[0], _body(node.children[-1])
+    if right.type == "compound_statement" and right.named_children:
+        right = right.named_children[-1]
+    if _name(right) in ("exit", "qs_fail"):
+        # After `a && exit 0`, the lines that follow are there for the case that `a` is false.
+        return not last or _source(right).split() not in (["exit"], ["exit", "0"])
+    conditional = _name(right) in _GUARDED or right.type == "variable_assignment"
+    return conditional and _name(left) in _TESTS
+
+
+def is_complete(text: str) -> bool:
+    """Whether a shell would run this text, and not wait for more."""
+    return Cuts(text).complete
+
+
+def heredoc_bodies(text: str) -> list[str]:
+    return [text[each.start : each.end] for each in Cuts(text).heredocs if each.closed]
+
+
+def without_heredocs(text: str) -> str:
+    """The text without the bodies of its heredocs, which are data."""
+    pieces, copied = [], 0
+    for each in Cuts(text).heredocs if "<<" in text else ():
+        pieces.append(text[copied : each.start])
+        copied = each.end
+    return "".join([*pieces, text[copied:]])
+
+
+def split_lines(text: str) -> list[Line]:
+    """Cut a script between its top-level commands. One that is left open takes all the rest."""
+    lines: list[Line] = []
+    spans, number = Cuts(text).spans, 1
+    for span in spans:
+        number += text.count("\n", lines[-1].start if lines else 0, span.start)
+        line = text[text.rfind("\n", 0, span.start) + 1 : span.end].rstrip("\n")
+        lines.append(Line(number, line, _is_guard(line, span is spans[-1]), span.start, span.parts))
+    return lines
+
+
+def simple_commands(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line and the unquoted words of each program call, in order."""
+    stack = [_parse(text)]
+    while stack:
+        node = stack.pop()
+        if node.type in ("command", "declaration_command"):
+            parts = (c for c in node.children if "redirect" not in c.type)
+            yield node.start_point.row + 1, [_source(part).strip("'\"") for part in parts]
+        stack.extend(reversed(node.children))
+
+
+def bash_only(text: str) -> str | None:
+    """The first piece of a script that plain sh would not understand."""
+    stack = [_parse(text)]
+    while stack:
+        node = stack.pop()
+        telling = node.type in ("command", "declaration_command", "test_command", "expansion")
+        if node.type in _BASH_NODES or (telling and _BASH_WORDS.match(_source(node))):
+            return _source(node)
+        stack.extend(reversed(node.children))
+    return None
