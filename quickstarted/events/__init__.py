@@ -3,6 +3,7 @@
 # ruff: noqa: F403
 from quickstarted.events.attempt import *
 from quickstarted.events.base import *
+from quickstarted.events.blocks import *
 from quickstarted.events.commands import *
 from quickstarted.events.docs import *
 from quickstarted.events.models import *
