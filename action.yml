@@ -6,8 +6,7 @@ inputs:
   tasks:
     description: Task files, folders or globs, split as a shell would but never expanded. Default is tasks/.
   agent:
-    description: replay, claude, openai or gemini. A model's key goes in the step's env.
-    default: replay
+    description: replay (the default), claude, openai or gemini. A model's key goes in the step's env.
   model:
     description: The model's id.
   repeat:

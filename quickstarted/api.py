@@ -23,6 +23,7 @@ from quickstarted.report import store as stores
 from quickstarted.report.reading import load_results
 from quickstarted.results import Classification, Results, Run
 from quickstarted.run.attempt import Attempt, is_skipped
+from quickstarted.run.selection import require_checks, with_hosts
 from quickstarted.run.suite import run_suite
 from quickstarted.run.suite_context import SuiteContext
 from quickstarted.sandbox.docker.backend import DockerBackend
@@ -83,6 +84,9 @@ def run(
     A KeyboardInterrupt stops the attempts under way, and the results then say `interrupted`.
     """
     options, watcher = options or RunOptions(), watcher or Watcher()
+    tasks = with_hosts(tasks, options.allow)
+    if (reader.name if reader else options.agent) != REPLAY:
+        require_checks(tasks)
     by_name = {task.name: task for task in tasks}
     if len(by_name) < len(tasks):
         raise UsageError("Two of the tasks have the same name.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +22,7 @@ class RunOptions:
     shard: tuple[int, int] | None = None
     resume: bool = False
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # granted: name to value
+    allow: Sequence[str] = ()  # hosts to add to every task's `network.allow`
     prices: Path | None = None
     refresh_prices: bool = False
     max_spend: float | None = None

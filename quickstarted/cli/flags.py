@@ -69,6 +69,10 @@ Secrets = Annotated[
     list[str] | None,
     Option("--secret", metavar="NAME", help="Grant tasks this variable of yours as a secret."),
 ]
+Allow = Annotated[
+    list[str] | None,
+    Option("--allow", metavar="HOST", help="Add this host to every task's network.allow."),
+]
 Cold = Annotated[bool, Option("--cold", help="Reuse no downloaded package and no finished setup.")]
 Resume = Annotated[bool, Option("--resume", help="Finish the interrupted run in --out.")]
 Shard = Annotated[str | None, Option(metavar="I/N", help="Run part I of N, for `qs merge`.")]

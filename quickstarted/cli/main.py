@@ -11,9 +11,14 @@ from typing import Annotated
 import typer
 
 from quickstarted import __version__
+from quickstarted.cli.command import Command
 from quickstarted.errors import QuickstartedError, UsageError
 
 NO_EVIDENCE, BAD_USAGE, INTERRUPTED = 2, 3, 130
+_NOT_ON_WINDOWS = (
+    "qs does not run on Windows itself: install and run it inside WSL 2 (`wsl --install`), "
+    "with Docker Desktop's WSL integration turned on."
+)
 
 # Each command is the function of its name in this module of `quickstarted.cli`.
 COMMANDS = {
@@ -65,7 +70,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     app.callback()(_root)
     for name in [only] if only in COMMANDS else COMMANDS:
         module = importlib.import_module(f"quickstarted.cli.{COMMANDS[name]}")
-        app.command(name)(getattr(module, name))
+        app.command(name, cls=Command)(getattr(module, name))
     return app
 
 
@@ -88,6 +93,9 @@ def _dispatch(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        print(_NOT_ON_WINDOWS, file=sys.stderr)
+        sys.exit(NO_EVIDENCE)
     sys.stdout = sys.stdout or io.StringIO()  # after `qs run >&-`
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -29,6 +29,7 @@ def mcp(
     ignore_robots: options.IgnoreRobots = False,
     affordances: flags.Affordances = "all",
     secret: flags.Secrets = None,
+    allow: flags.Allow = None,
     runtime: flags.Runtime = None,
     memory: flags.Memory = SandboxOptions.memory,
     cpus: flags.Cpus = SandboxOptions.cpus,
@@ -37,6 +38,7 @@ def mcp(
     from quickstarted import api
     from quickstarted.cli.console import Console
     from quickstarted.readers.models import require_extra
+    from quickstarted.run.selection import require_checks
     from quickstarted.task.config import load_config
     from quickstarted.task.loading import load_one
     from quickstarted.verdict.summary import exit_status
@@ -44,13 +46,14 @@ def mcp(
     require_extra("mcp", "qs mcp")
     from quickstarted.readers.mcp import serve
 
-    config = load_config()
-    loaded = load_one(task, example or [], config)
+    loaded = load_one(task, example or [], load_config())
+    require_checks([loaded])
     settings = api.RunOptions(
-        out=out or config.run.out,
+        out=out,
+        allow=allow or (),
         secrets=flags.granted_secrets(secret),
         docs=options.docs_options(
-            cache_dir or config.run.cache_dir,
+            cache_dir,
             refresh,
             offline,
             rate_limit,
@@ -59,7 +62,7 @@ def mcp(
             affordances,
         ),
         sandbox=SandboxOptions(
-            image=image or config.run.image,
+            image=image,
             keep=keep_sandbox,
             runtime=runtime,
             memory=memory,

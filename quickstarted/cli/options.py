@@ -11,14 +11,18 @@ if TYPE_CHECKING:
     from quickstarted.docs.options import DocsOptions
 
 TaskArgument = Annotated[
-    str | None, typer.Argument(metavar="TASK", show_default=False, help="A task file.")
+    str | None,
+    typer.Argument(
+        metavar="TASK", show_default=False, help="A task file, or a docs page as a file or a URL."
+    ),
 ]
 TaskArguments = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[TASK]...",
         show_default=False,
-        help="Task files, folders or globs. Default: tasks/, else the current folder.",
+        help="Task files, docs pages (files or URLs), or folders or globs of either. "
+        "Default: tasks/, else the current folder.",
     ),
 ]
 Examples = Annotated[

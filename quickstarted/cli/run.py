@@ -45,6 +45,7 @@ def run(
     max_spend: flags.MaxSpend = None,
     save_replay: flags.SaveReplay = None,
     secret: flags.Secrets = None,
+    allow: flags.Allow = None,
     cold: flags.Cold = False,
     resume: flags.Resume = False,
     shard: flags.Shard = None,
@@ -53,7 +54,7 @@ def run(
     cpus: flags.Cpus = SandboxOptions.cpus,
     backend: flags.Backend = "auto",
 ) -> None:
-    """Run tasks, and say whether their quickstarts work.
+    """Run tasks or docs pages, and say whether their quickstarts work.
 
     Exit status: 0 passed; 1 a docs gap; 2 no evidence; 3 bad usage; 130 interrupted.
     """
@@ -65,10 +66,9 @@ def run(
     from quickstarted.task.loading import load_tasks
     from quickstarted.verdict.summary import exit_status
 
-    config = load_config()
-    if junit := junit or config.run.junit:
+    if junit:
         refuse_links(junit)  # now, and not when the attempts have been paid for
-    loaded = load_tasks(tasks or [], example or [], config)
+    loaded = load_tasks(tasks or [], example or [], load_config())
     if save_replay and (agent == "replay" or len(loaded) > 1):
         raise UsageError("--save-replay takes one task and a model, such as --agent claude.")
     if save_replay and save_replay.resolve() == loaded[0].file:
@@ -79,17 +79,18 @@ def run(
         agent=agent,
         model=model,
         repeat=repeat,
-        workers=workers or config.run.workers,
-        out=out or config.run.out,
+        workers=workers,
+        out=out,
         shard=flags.parse_shard(shard),
         resume=resume,
         secrets=flags.granted_secrets(secret),
-        prices=prices or config.run.prices,
+        allow=allow or (),
+        prices=prices,
         refresh_prices=refresh_prices,
         max_spend=max_spend,
         probe_affordances=probe_affordances,
         docs=options.docs_options(
-            cache_dir or config.run.cache_dir,
+            cache_dir,
             refresh,
             offline,
             rate_limit,
@@ -98,7 +99,7 @@ def run(
             affordances,
         ),
         sandbox=SandboxOptions(
-            image=image or config.run.image,
+            image=image,
             keep=keep_sandbox,
             cold=cold,
             runtime=runtime,

@@ -1,0 +1,40 @@
+"""Flags and defaults that apply to more than one task or command."""
+
+import subprocess
+import sys
+
+import pytest
+
+from quickstarted import api
+from quickstarted.run.selection import with_hosts
+
+
+def test_allow_adds_hosts_in_the_spelling_of_the_task_file(project):
+    task = api.load_task(project.task(network={"allow": ["a.test"], "ignore": ["c.test"]}))
+    (widened,) = with_hosts([task], ["https://B.test:8443/path", "*.a.test"])
+    assert widened.network.allow == ["a.test", "b.test:8443"]
+    assert (widened.network.ignore, widened.file) == (["c.test"], task.file)
+    assert task.network.allow == ["a.test"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--allow", "a.test/path"], "--allow: 'a.test/path' is not a host"),
+        (["--image", "a", "--image=b"], "--image can be given only once"),
+    ],
+)
+def test_bad_flags_stop_the_run_before_it_starts(project, flags, said):
+    project.task(replay=["touch done"])
+    ran = project.run(*flags)
+    assert (ran.status, project.out.exists()) == (3, False)
+    assert said in ran.output
+
+
+def test_windows_gets_one_sentence():
+    code = "import sys; from quickstarted.cli.main import main; sys.platform = 'win32'; main()"
+    ran = subprocess.run(
+        [sys.executable, "-c", code, "run"], capture_output=True, text=True, check=False
+    )
+    assert (ran.returncode, ran.stderr.count("\n")) == (2, 1)
+    assert "WSL" in ran.stderr
