@@ -45,6 +45,8 @@ class ToolResult(Outcome, name="tool_result"):
     server: bool = False  # it was left running
     question: str | None = None  # what it asked, if it was stopped for want of an answer
     answered: tuple[tuple[str, str], ...] = ()  # each question that was answered, and the answer
+    late: bool = False  # the failure of an earlier step, which had been left running
+    port_in_use: int | None = None  # it failed for a port that an earlier step's server holds
 
 
 class CheckStart(Event, name="check_start"):

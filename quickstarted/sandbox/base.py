@@ -40,6 +40,7 @@ class SandboxInfo:
     has_bash: bool = True
     set_up: bool = True  # false if a setup step failed
     packages: Mapping[Path, Archive] = field(default_factory=dict)  # the task's own
+    tools: Mapping[str, str] = field(default_factory=dict)  # the task's tools: name to version
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
