@@ -20,6 +20,11 @@ _NOT_FOUND = re.compile(
 _SHORT_PAGE = 2000
 
 
+def names_source(path: str) -> bool:
+    """Whether the address is that of a Markdown, reStructuredText or text file."""
+    return PurePosixPath(path).suffix.lower() in (*SOURCE_SUFFIXES, ".txt")
+
+
 def convert_response(response: Response, url: str, path: str) -> Page:
     from email.message import Message
 
@@ -33,7 +38,7 @@ def convert_response(response: Response, url: str, path: str) -> Page:
     except (LookupError, ValueError):
         raise ReadError("unreadable", f"unknown encoding in {response.content_type!r}") from None
     text, suffix = text.removeprefix("\ufeff"), PurePosixPath(path).suffix.lower()
-    wants_source = suffix in (*SOURCE_SUFFIXES, ".txt")
+    wants_source = names_source(path)
     if "html" in media and (not wants_source or text.lstrip().startswith("<")):
         suffix = ".html"
     elif "rst" in media or path.endswith(".rst.txt"):

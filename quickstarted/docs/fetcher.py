@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin
 
 from quickstarted.docs.address import Address, parse
 from quickstarted.docs.cache import USER_CACHE_BYTES, Cache, Response, default_cache_dir
-from quickstarted.docs.options import DocsOptions
+from quickstarted.docs.options import CONTACT_VARIABLE, DocsOptions
 from quickstarted.docs.single_flight import SingleFlight
 from quickstarted.markup.failures import Blocked, ReadError
 
@@ -26,12 +26,18 @@ BACKOFF_SECONDS = (0.25, 1.0)  # before the second and the third try
 MAX_RETRY_AFTER = 10.0
 REQUEST_SECONDS = 20.0
 RETRY_WITHIN_SECONDS = 30.0
-ROBOTS_SECONDS = 5.0
 ROBOTS_REDIRECTS = 5
 
 
 def is_redirect(response: Response) -> bool:
     return 300 <= response.status < 400 and bool(response.location)
+
+
+def describe_status(status: int) -> str:
+    """Hosts such as Read the Docs are quicker to block a client that gives no contact."""
+    if status in (403, 429) and not os.environ.get(CONTACT_VARIABLE):
+        return f"HTTP {status}; setting {CONTACT_VARIABLE} to your domain or email may help"
+    return f"HTTP {status}"
 
 
 def join(address: Address, location: str) -> str:
@@ -92,17 +98,24 @@ class Fetcher:
         return replace(response, previous=stored if stored and stored.status < 300 else None)
 
     def _rules(self, address: Address, allows: Allows) -> Protego:
-        """A robots.txt that cannot be had forbids nothing."""
+        """As RFC 9309 says: a missing file forbids nothing, and an unreachable one everything."""
         from protego import Protego
 
         address, body = address._replace(path="/robots.txt", query=""), b""
-        with suppress(ReadError, Blocked):
-            for _ in range(ROBOTS_REDIRECTS):
-                response = self._request(address, ROBOTS_SECONDS)
+        try:
+            for _ in range(ROBOTS_REDIRECTS + 1):
+                response = self._download(address)
                 body = response.body
                 address = parse(join(address, response.location))
                 if not is_redirect(response) or not allows(address):
                     break
+        except Blocked:
+            pass
+        except ReadError as error:
+            if error.kind == "unavailable":
+                hint = "; --ignore-robots reads the page without it" if error.status else ""
+                detail = f"the request for robots.txt failed first: {error}{hint}"
+                raise ReadError("unavailable", detail, error.status) from None
         return Protego.parse(body.decode("utf-8-sig", errors="replace"))
 
     def _download(self, address: Address) -> Response:
@@ -110,7 +123,7 @@ class Fetcher:
         for backoff in (*BACKOFF_SECONDS, None):
             retry_after = ""
             try:
-                response = self._request(address, REQUEST_SECONDS)
+                response = self._request(address)
             except ReadError as error:
                 if error.kind != "unavailable":
                     raise
@@ -119,13 +132,15 @@ class Fetcher:
                 if response.status < 500 and response.status not in (408, 429):
                     return response
                 retry_after = response.retry_after
-                failure = ReadError("unavailable", f"HTTP {response.status}", response.status)
+                failure = ReadError(
+                    "unavailable", describe_status(response.status), response.status
+                )
             if backoff is None or time.monotonic() > give_up:
                 break
             time.sleep(retry_wait(retry_after, backoff))
         raise failure
 
-    def _request(self, address: Address, seconds: float) -> Response:
+    def _request(self, address: Address) -> Response:
         from quickstarted.docs import transport
 
         gap = self._options.rate_limit
@@ -136,4 +151,4 @@ class Fetcher:
             turn = max(now, self._next_turn.get(address.host, now))
             self._next_turn[address.host] = turn + gap
         time.sleep(turn - now)
-        return transport.get(address, seconds)
+        return transport.get(address, REQUEST_SECONDS)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -13,7 +14,8 @@ from urllib.parse import quote
 from quickstarted.docs.address import Address, parse
 from quickstarted.docs.cache import Response
 from quickstarted.docs.convert import convert_response
-from quickstarted.docs.fetcher import GONE, Allows, Fetcher, is_redirect, join
+from quickstarted.docs.fallback import Fetch, refuse_fallback, refuse_redirect_home
+from quickstarted.docs.fetcher import GONE, Allows, Fetcher, describe_status, is_redirect, join
 from quickstarted.docs.mirrors import Folder, Mirrors
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.single_flight import SingleFlight
@@ -54,9 +56,7 @@ class Library:
         self.options = options
         self.mirrors = Mirrors(options.docs_from)
         self._fetcher = Fetcher(options)
-        self._pages: SingleFlight[Found | str] = (
-            SingleFlight()
-        )  # a string is where the address redirects to
+        self._pages: SingleFlight[Found | str] = SingleFlight()  # a string is a redirect
         self._files: SingleFlight[Page] = SingleFlight()
         self._indexes: SingleFlight[SourceIndex] = SingleFlight()
 
@@ -67,7 +67,7 @@ class Library:
         project: Project | None = None,
         watch: Callable[[Address], None] = lambda address: None,
     ) -> Found:
-        """Follow redirects. What is shared is each hop, so every task's policy sees them all."""
+        """Follow redirects. Each hop is cached separately, so every task's allowlist checks it."""
         target = start.url
         for redirects in range(MAX_REDIRECTS + 1):
             try:
@@ -82,6 +82,7 @@ class Library:
                 raise Blocked(f"it redirects to {target}, and {error}", target) from None
             if isinstance(step, Found):
                 if redirects:
+                    refuse_redirect_home(start, address, step.page)
                     return step._replace(page=replace(step.page, url=start.url, resolved_to=target))
                 return step
             target = step
@@ -111,13 +112,18 @@ class Library:
         if isinstance(mirror, Folder):
             return self._from_folder(mirror, address, project)
         if mirror is None:
-            response = self._fetcher.get(address, allows)
-            return self._pages.get(address, lambda: _interpret(response, address))
+            fetch = partial(self._fetcher.get, allows=allows)
+            response = fetch(address)
+            return self._pages.get(address, lambda: _interpret(response, address, fetch))
         preview = mirror.address(address)
         response = self._fetcher.preview(preview)
         if is_redirect(response):
             return mirror.production(join(preview, response.location))
-        step = self._pages.get(address, lambda: _interpret(response, address))
+
+        def from_preview(other: Address) -> Response:
+            return self._fetcher.preview(mirror.address(other))
+
+        step = self._pages.get(address, lambda: _interpret(response, address, from_preview))
         return step if isinstance(step, Found) else mirror.production(step)
 
     def _from_folder(
@@ -138,16 +144,17 @@ class Library:
         return Found(replace(page, blocks=blocks))
 
 
-def _interpret(response: Response, address: Address) -> Found | str:
+def _interpret(response: Response, address: Address, fetch: Fetch) -> Found | str:
     if is_redirect(response):
         return join(address, response.location)
     if response.status >= 300:
         kind: DocsFailure = "not_found" if response.status in GONE else "forbidden"
-        raise ReadError(kind, f"HTTP {response.status}", response.status)
+        raise ReadError(kind, describe_status(response.status), response.status)
     try:
         page = convert_response(response, address.url, address.path)
     except Refresh as refresh:
         return refresh.url
+    refuse_fallback(page, response, address, fetch)
     previous_hash = ""
     if response.previous and response.previous.body != response.body:
         with suppress(ReadError):

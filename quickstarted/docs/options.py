@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+CONTACT_VARIABLE = "QUICKSTARTED_CONTACT"  # a domain or an email address for the User-Agent
+
 
 @dataclass(frozen=True, kw_only=True)
 class DocsOptions:

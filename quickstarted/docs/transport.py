@@ -10,6 +10,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import requests
 import urllib3
@@ -18,18 +19,25 @@ from requests.utils import get_environ_proxies, select_proxy
 
 from quickstarted import __version__
 from quickstarted.docs.address import Address
+from quickstarted.docs.body import read_body
 from quickstarted.docs.cache import Response
-from quickstarted.markup.failures import Blocked, ReadError, too_large
-from quickstarted.markup.page import MAX_BYTES
+from quickstarted.docs.options import CONTACT_VARIABLE
+from quickstarted.markup.failures import Blocked, ReadError
 from quickstarted.proxy.policy import CALLER, is_link_local
 
 CONNECT_SECONDS = 5
+_UNGUARDED = "qs cannot check addresses with the installed version of urllib3; reinstall qs"
 _PASSWORD = re.compile(r"[^\s/]*@")  # an error about a proxy may quote its address
-_HEADERS = {
-    "User-Agent": f"quickstarted/{__version__} (automated test of a quickstart)",
-    "Accept": "text/html, text/*;q=0.8, */*;q=0.1",
-    "Accept-Encoding": "gzip, deflate",
-}
+
+
+def _headers() -> dict[str, str]:
+    contact = quote(os.environ.get(CONTACT_VARIABLE, "").strip(), safe="@:/+=?&")
+    purpose = "automated test of a quickstart" + (f"; {contact}" if contact else "")
+    return {
+        "User-Agent": f"quickstarted/{__version__} ({purpose})",
+        "Accept": "text/html, text/*;q=0.8, */*;q=0.1",
+        "Accept-Encoding": "gzip",
+    }
 
 
 def resolve(host: str, port: int) -> list[str]:
@@ -54,9 +62,24 @@ class _Adapter(HTTPAdapter):
 
     def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
         pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
-        pinned = {"_new_conn": lambda connection: self._connect(connection.host, connection.port)}
-        pool.ConnectionCls = type("Pinned", (pool.ConnectionCls,), pinned)
+        pool.ConnectionCls = self._guarded(pool.ConnectionCls)
         return pool
+
+    def _guarded(self, base: Any) -> type:
+        """`_new_conn` is private to urllib3. If it is ever gone or unused, nothing is sent."""
+        if not hasattr(base, "_new_conn"):
+            raise ReadError("unreadable", _UNGUARDED)
+
+        def new_conn(connection: Any) -> socket.socket:
+            return self._connect(connection.host, connection.port)
+
+        def connect(connection: Any) -> None:
+            base.connect(connection)
+            if not self._sockets:
+                connection.close()
+                raise ReadError("unreadable", _UNGUARDED)
+
+        return type("Guarded", (base,), {"_new_conn": new_conn, "connect": connect})
 
     def _connect(self, host: str, port: int) -> socket.socket:
         failure: OSError = TimeoutError()
@@ -104,7 +127,7 @@ def get(address: Address, seconds: float) -> Response:
 
 
 def _send(adapter: _Adapter, address: Address, seconds: float) -> Response:
-    request = requests.Request("GET", address.url, _HEADERS).prepare()
+    request = requests.Request("GET", address.url, _headers()).prepare()
     proxies = {} if address.is_loopback else get_environ_proxies(address.url)
     if select_proxy(address.url, proxies):
         with suppress(OSError):  # behind a proxy, this machine may be unable to resolve names
@@ -114,17 +137,12 @@ def _send(adapter: _Adapter, address: Address, seconds: float) -> Response:
         raise ReadError("unreadable", "SSL_CERT_FILE names no file")
     answer = adapter.send(request, stream=True, timeout=seconds, verify=roots, proxies=proxies)
     with answer:
-        body = bytearray()
-        for chunk in answer.iter_content(2**16) if answer.status_code < 300 else ():
-            body += chunk
-            if len(body) > MAX_BYTES:
-                raise too_large()
         return Response(
             status=answer.status_code,
             content_type=answer.headers.get("Content-Type", ""),
             location=answer.headers.get("Location", ""),
             retry_after=answer.headers.get("Retry-After", ""),
-            body=bytes(body),
+            body=read_body(answer) if answer.status_code < 300 else b"",
         )
 
 
