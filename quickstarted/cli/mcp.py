@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from quickstarted.cli import flags, options
+from quickstarted.errors import UsageError
 from quickstarted.sandbox.options import SandboxOptions
 
 if TYPE_CHECKING:
@@ -44,14 +45,18 @@ def mcp(
     from quickstarted.verdict.summary import exit_status
 
     require_extra("mcp", "qs mcp")
-    from quickstarted.readers.mcp import serve
+    from quickstarted.readers.mcp import VARIABLES_HINT, serve
 
     loaded = load_one(task, example or [], load_config())
     require_checks([loaded])
+    try:
+        secrets = flags.granted_secrets(secret)
+    except UsageError as error:
+        raise UsageError(f"{error} {VARIABLES_HINT}") from None
     settings = api.RunOptions(
         out=out,
         allow=allow or (),
-        secrets=flags.granted_secrets(secret),
+        secrets=secrets,
         docs=options.docs_options(
             cache_dir,
             refresh,
@@ -81,4 +86,4 @@ def mcp(
         return done[0].results.runs[0]
 
     serve(judge, loaded)
-    raise typer.Exit(exit_status(done[0].results, False))
+    raise typer.Exit(exit_status(done[0].results) if done else 0)

@@ -7,18 +7,14 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from typing import TYPE_CHECKING
 
 from quickstarted.background import in_background
 from quickstarted.events import ApiRetry, Stop
+from quickstarted.readers.apis.base import Api, Ending, Reply
 from quickstarted.readers.calls import Answer, Json
-from quickstarted.readers.failures import UNAVAILABLE, Failure, read_failure
+from quickstarted.readers.failures import CUT_OFF, UNAVAILABLE, Failure, read_failure
 from quickstarted.readers.keys import Key
 from quickstarted.readers.reader import Tools
-
-if TYPE_CHECKING:
-    from quickstarted.readers.apis.base import Api, Reply
-
 
 POLL_SECONDS = 0.05
 _WAITS = (0.5, 1, 2, 4, 8)
@@ -90,7 +86,8 @@ class Client:
             whole = json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace")
             body = json.loads(whole)
             if response.is_success and not body.get("error"):
-                return api.parse(body)
+                reply = api.parse(body)
+                return CUT_OFF if reply.ending is Ending.INTERRUPTED else reply
         except (ValueError, LookupError, TypeError, AttributeError):
             pass  # not a reply in this API's format, so it is read as an error
         return read_failure(response.status_code, response.headers, text)

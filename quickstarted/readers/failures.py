@@ -31,6 +31,7 @@ class _Cause:
 UNAVAILABLE = "Run it again later, or with fewer --workers; check {url} if you set it."
 CONTEXT_FULL = "Use a model with a larger context, or lower budgets.max_output_chars."
 REFUSED = "Reword the goal, or use another model."
+CUT_OFF = Failure(Stop.API_UNAVAILABLE, "its reply broke off midway", UNAVAILABLE)
 
 _CAUSES = (
     _Cause(
@@ -46,7 +47,13 @@ _CAUSES = (
         "The account of {key} is out of credit: add some, or raise its limit.",
         statuses=(402,),
         codes=r"insufficient_quota|billing_\w+|credit_balance_exhausted|\w+_spend_limit_\w+",
-        words="credit balance is too low|specified API usage limits",
+        words="credit balance is too low|specified (workspace )?API usage limits",
+    ),
+    _Cause(
+        Stop.API_REJECTED,
+        "Set ANTHROPIC_WORKSPACE_ID to the id of a workspace that the key in {key} may use, or "
+        "leave it unset for a key that belongs to one workspace.",
+        words="anthropic-workspace-id|workspace .{0,100}not found",
     ),
     _Cause(Stop.REFUSAL, REFUSED, codes=r"content_filter|\w+_policy(_violation)?"),
     _Cause(
@@ -70,7 +77,17 @@ _CAUSES = (
         codes="overloaded_error|server_error|rate_limit_error|rate_limit_exceeded",
     ),
 )
+_EXPLAINED = (400, 403, 404)  # statuses with several causes, which only the message tells apart
 _OTHER = _Cause(Stop.API_ERROR, "Check that {url} serves this API, and that {model} takes tools.")
+
+
+def _is_cut_off(text: str) -> bool:
+    """Whether a body stops before its JSON does. Some servers send blanks while they work."""
+    try:
+        json.loads(text)
+    except ValueError:
+        return text.lstrip()[:1] in ("", "{", "[") or text.lstrip().startswith(("data:", "event:"))
+    return False
 
 
 def _error_object(text: str) -> dict[str, Any]:
@@ -94,6 +111,8 @@ def _retry_after(headers: Mapping[str, str], details: list[dict[str, Any]]) -> f
 
 def read_failure(status: int, headers: Mapping[str, str], text: str) -> Failure:
     """Read a response that is not a reply. Some servers send those with status 200."""
+    if status == 200 and _is_cut_off(text):
+        return CUT_OFF
     error = _error_object(text)
     details = error.get("details")
     details = [d for d in (details if isinstance(details, list) else [details]) if type(d) is dict]
@@ -107,7 +126,7 @@ def read_failure(status: int, headers: Mapping[str, str], text: str) -> Failure:
         return (
             status in cause.statuses
             or any(re.fullmatch(cause.codes, str(code)) for code in codes if code)
-            or bool(status == 400 and cause.words and re.search(cause.words, message, re.I))
+            or bool(status in _EXPLAINED and cause.words and re.search(cause.words, message, re.I))
         )
 
     cause = next(filter(fits, _CAUSES), _OTHER)

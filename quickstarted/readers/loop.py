@@ -140,7 +140,7 @@ class _Conversation:
                 f"{reply.stop_reason!r}). Use another model, or check the server's settings.",
             )
         self._messages += [
-            {"role": "assistant", "content": reply.text.strip() or "(no reply)"},
+            {"role": "assistant", "content": reply.text.strip() or "(no reply)"} | reply.reasoning,
             {"role": "user", "content": _CUT_OFF if cut_off else _UNUSABLE},
         ]
 

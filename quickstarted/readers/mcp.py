@@ -11,6 +11,7 @@ import queue
 import signal
 import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
@@ -19,7 +20,7 @@ from quickstarted import __version__
 from quickstarted.background import in_background
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.service import DocsService
-from quickstarted.errors import QuickstartedError
+from quickstarted.errors import HarnessError, QuickstartedError
 from quickstarted.events import AgentFinal, AgentTurn, Mode, Note, Prompt, Stop
 from quickstarted.readers.calls import TOOLS, Answer, Call, Tool, answer
 from quickstarted.readers.client import POLL_SECONDS, Stopped, out_of_time
@@ -42,10 +43,23 @@ _DONE = Tool(
     "Say that you have reached the goal or see no way forward. It ends the attempt, which is "
     "then judged.",
 )
+_WAIT = Tool(
+    "wait",
+    "Get the result of a call that was answered with 'still in progress'. It costs no turn.",
+)
+# Clients give up on a call after a while: Codex, by default, after as little as 60 s.
+ANSWER_WITHIN_SECONDS = 45.0
+_IN_PROGRESS = "This call is still in progress{why}. Do not repeat it: call `wait` for its result."
+_STARTING = ", because the sandbox is starting, which can take minutes the first time"
+VARIABLES_HINT = (
+    "Some MCP clients pass few environment variables to a server. If qs needs DOCKER_HOST, a proxy "
+    "or a secret from yours, name it in the client's configuration (`env_vars` in Codex)."
+)
 _UNSEEN = (
     "The reader was an MCP client. What it read or ran with tools of its own could not be seen, "
     "and neither could its tokens, so max_tokens did not apply."
 )
+_UNUSED = "The MCP client disconnected before it ran a command, so the docs were not tested."
 _LEFT = "The client disconnected without calling `done`; its work was judged as it stood."
 
 
@@ -57,7 +71,10 @@ class McpReader:
 
     def __init__(self, prompt: Prompt) -> None:
         self.prompt = prompt
-        self.wanted = threading.Event()  # the client has called a tool, or has gone
+        self._called = threading.Event()
+        self.reading = False
+        self._ran_command = False
+        self._overdue: deque[tuple[Call, Future[Answer]]] = deque()  # to be collected with `wait`
         self._gone = threading.Event()
         self._calls: queue.SimpleQueue[tuple[Call, Future[Answer]]] = queue.SimpleQueue()
         self._verdict: Future[str] = Future()
@@ -67,6 +84,7 @@ class McpReader:
         return Mode.MCP
 
     def read(self, tools: Tools) -> AgentFinal:
+        self.reading = True
         tools.emit(self.prompt)
         tools.emit(Note(text=_UNSEEN))
         try:
@@ -75,6 +93,7 @@ class McpReader:
                     return AgentFinal(stop_reason=Stop.COMPLETED)
                 call, reply = waiting
                 tools.emit(AgentTurn(turn=turn, stop_reason="tool_use"))
+                self._ran_command |= call.name == "bash"
                 reply.set_result(answer(tools, call))
             raise out_of_turns(tools)
         except Stopped as end:
@@ -85,6 +104,8 @@ class McpReader:
         """The next call to run, or None once the client has finished."""
         while tools.remaining() > 0:
             if self._gone.is_set():
+                if not self._ran_command:
+                    raise HarnessError(_UNUSED)
                 tools.emit(Note(text=_LEFT))
                 return None
             with contextlib.suppress(queue.Empty):
@@ -102,22 +123,43 @@ class McpReader:
 
     def disconnect(self, *_: object) -> None:
         self._gone.set()
-        self.wanted.set()
+
+    def wait_for_call(self) -> bool:
+        """Block until the client calls a tool. False if it leaves without having done so."""
+        while not self._called.wait(POLL_SECONDS):
+            if self._gone.is_set():
+                return False
+        return True
 
     async def call(self, call: Call) -> Answer:
-        self.wanted.set()
+        if call.name == _WAIT.name:
+            if not self._overdue:
+                return Answer(call, "No call is in progress.", error=True)
+            return await self._result(*self._overdue.popleft())
+        self._called.set()
         if call.name == _START.name and not self._verdict.done():
             return Answer(call, self.prompt.text)
         reply: Future[Answer] = Future()
         self._calls.put((call, reply))
+        return await self._result(call, reply)
+
+    async def _result(self, call: Call, reply: Future[Answer]) -> Answer:
+        either: list[Future[Any]] = [reply, self._verdict]
         try:
-            either: list[Future[Any]] = [reply, self._verdict]
-            await asyncio.wait(map(asyncio.wrap_future, either), return_when="FIRST_COMPLETED")
-        finally:
+            await asyncio.wait(
+                map(asyncio.wrap_future, either),
+                timeout=ANSWER_WITHIN_SECONDS,
+                return_when="FIRST_COMPLETED",
+            )
+        except asyncio.CancelledError:
             reply.cancel()  # a call that the client gave up is not run, unless it has begun
-        if reply.done() and not reply.cancelled():
+            raise
+        if reply.done():
             return reply.result()
-        return Answer(call, self._verdict.result(), error=call.name != _DONE.name)
+        if self._verdict.done():
+            return Answer(call, self._verdict.result(), error=call.name != _DONE.name)
+        self._overdue.append((call, reply))
+        return Answer(call, _IN_PROGRESS.format(why="" if self.reading else _STARTING))
 
 
 def _server(reader: McpReader) -> Server[Any]:
@@ -128,7 +170,7 @@ def _server(reader: McpReader) -> Server[Any]:
         return types.ListToolsResult(
             tools=[
                 types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema)
-                for tool in (_START, *TOOLS, _DONE)
+                for tool in (_START, *TOOLS, _WAIT, _DONE)
             ]
         )
 
@@ -154,7 +196,7 @@ async def _speak(reader: McpReader) -> None:
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def serve(judge: Callable[[Reader], Run], task: Task) -> Run:
+def serve(judge: Callable[[Reader], Run], task: Task) -> None:
     """Serve on stdin and stdout until the client leaves. Call it from the main thread."""
     names = DocsService(DocsOptions()).session(task, lambda _: None)
     reader = McpReader(build_prompt(task, names.display))
@@ -162,13 +204,15 @@ def serve(judge: Callable[[Reader], Run], task: Task) -> Run:
     signal.signal(signal.SIGTERM, reader.disconnect)
     protocol = in_background(lambda: asyncio.run(_speak(reader)))
     protocol.add_done_callback(reader.disconnect)
-    # Clients start their servers long before they use them, which must not cost max_seconds.
-    reader.wanted.wait()
+    # Clients start all their servers with every session, whether they will use them or not.
+    if not reader.wait_for_call():
+        return
     try:
         with contextlib.redirect_stdout(sys.stderr):
             run = judge(reader)
     except QuickstartedError as error:
-        reader.conclude(f"It could not be run: {error}")
+        reader.conclude(f"It could not be run: {error} {VARIABLES_HINT}")
         raise
-    reader.conclude(f"Verdict: {run.classification}.")  # the run's reason may quote the check
-    return run
+    # Once the reader has started, the reason may quote the check, which it must not see.
+    why = "" if reader.reading else f" {run.reason}"
+    reader.conclude(f"Verdict: {run.classification}.{why}")

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quickstarted.events import ApiRetry, Stop
+from quickstarted.readers import client
 from quickstarted.readers.failures import read_failure
 from quickstarted.readers.models import make_reader
 from tests.models.conftest import FakeTools, make_task
@@ -27,6 +28,7 @@ FINAL = {
         error(429, type="rate_limit_error", details={"error_code": "enforced_spend_limit_reached"}),
         error(400, "Your credit balance is too low."),
         gemini(400, "No.", {"reason": "API_KEY_INVALID"}),
+        error(400, "You have reached your specified workspace API usage limits."),
     ],
     Stop.CONTEXT_FULL: [
         error(400, code="context_length_exceeded"),
@@ -72,6 +74,30 @@ def test_an_outage_is_retried_and_then_given_up(converse, agent, response):
     final, tools, server = converse(agent, response)
     assert (final.stop_reason, len(server.requests)) == (Stop.API_UNAVAILABLE, 6)
     assert [retry.attempt for retry in tools.of(ApiRetry)] == [1, 2, 3, 4, 5]
+
+
+UNTIL_CLOSED = {"Content-Length": None, "Connection": "close"}
+
+
+@pytest.mark.parametrize(
+    ("sdk", "response"),
+    [
+        ("claude", Raw(200, '{"content": [{"type": "te', UNTIL_CLOSED)),
+        ("claude", Raw(200, '{"content": [', {"Content-Length": "99", "Connection": "close"})),
+        ("claude", Raw(200, "{}", {"Content-Encoding": "gzip"})),
+        ("claude", Raw(200, {"content": [{"type": "text", "text": "I"}], "stop_reason": None})),
+        ("claude", Raw(200, "event: message_start\ndata: {", UNTIL_CLOSED)),
+        ("openai", Raw(200, "\n\n", UNTIL_CLOSED)),
+        (
+            "openai",
+            Raw(200, {"choices": [{"message": {"content": "I"}, "finish_reason": "error"}]}),
+        ),
+    ],
+)
+def test_a_reply_that_breaks_off_is_an_outage(converse, monkeypatch, sdk, response):
+    monkeypatch.setattr(client, "_WAITS", (0, 0))
+    final, _, server = converse(sdk, response)
+    assert (final.stop_reason, len(server.requests)) == (Stop.API_UNAVAILABLE, 3)
 
 
 @pytest.mark.parametrize("sdk", ["claude", "openai"])

@@ -7,6 +7,11 @@ import subprocess
 import pytest
 from mcp import Client, StdioServerParameters
 
+from quickstarted.background import in_background
+from quickstarted.events import AgentTurn, Prompt
+from quickstarted.readers import mcp
+from quickstarted.readers.calls import Call
+from tests.models.conftest import FakeTools, make_task
 from tests.support.project import QS, Ran
 
 READ, DONE = ("read_docs", {"url": "README.md"}), ("done", {})
@@ -28,13 +33,29 @@ def drive(project, *calls, mode="auto", env=None, idle=0):
     async def talk():
         async with Client(server, mode=mode) as client:
             tools = (await client.list_tools()).tools
-            assert [tool.name for tool in tools] == ["start", "bash", "read_docs", "done"]
+            assert [tool.name for tool in tools] == ["start", "bash", "read_docs", "wait", "done"]
             await asyncio.sleep(idle)
             return client.instructions, [await client.call_tool(*call) for call in calls]
 
     instructions, results = asyncio.run(talk())
     told = [("ERROR " if r.is_error else "") + r.content[0].text for r in results]
     return instructions, told, Ran(0, "", project.out)
+
+
+def call_once(process, name, arguments):
+    """Make one call by hand, and close the server's input as a client that leaves does."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    messages = [
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": name, "arguments": arguments}},
+    ]
+    for message in messages:
+        print(json.dumps({"jsonrpc": "2.0"} | message), file=process.stdin, flush=True)
+        if "id" in message:
+            assert "result" in json.loads(process.stdout.readline())
+    process.stdin.close()
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -51,7 +72,7 @@ def test_a_client_follows_the_docs_and_passes(project, mode):
     assert any("could not be seen" in note for note in run["notes"])
 
 
-def test_a_failure_shows_nothing_of_the_check_and_cannot_be_mended(project):
+def test_a_failure_shows_nothing_of_the_check_and_is_final(project):
     project.task(check="test -f hidden-name")
     instructions, told, ran = drive(project, READ, DONE, bash("touch late"))
     assert told[1:] == [f"{e}The attempt is over. Verdict: docs_gap." for e in ("", "ERROR ")]
@@ -82,24 +103,45 @@ def test_the_handshake_needs_no_engine_and_a_call_says_what_is_wrong(project):
     instructions, told, _ = drive(project, READ, env={"DOCKER_HOST": f"unix://{project.root}/no"})
     assert "Make the file done." in instructions
     assert told[0].startswith("ERROR The attempt is over.")
+    assert "env_vars" in told[0]
+
+
+def test_a_client_that_only_lists_the_tools_starts_nothing(project):
+    project.task()
+    drive(project)
+    assert not project.out.exists()
+
+
+def test_a_client_that_leaves_before_any_command_is_no_docs_gap(project):
+    project.task()
+    with project.start("mcp", "--out", project.out, stderr=subprocess.DEVNULL) as process:
+        call_once(process, *READ)
+        assert process.wait() == 2
+    assert "before it ran a command" in Ran(0, "", project.out)["task"]["reason"]
+
+
+def test_a_slow_start_or_command_is_answered_in_time_and_collected_with_wait(monkeypatch):
+    monkeypatch.setattr(mcp, "ANSWER_WITHIN_SECONDS", 0.01)
+    reader, tools = mcp.McpReader(Prompt(text="Go.", hash="")), FakeTools(make_task())
+
+    def call(name, arguments=None):
+        return asyncio.run(reader.call(Call("", name, arguments or {}))).text
+
+    assert "the sandbox is starting" in call(*bash("ls"))
+    assert "still in progress" in call("wait")
+    reading = in_background(lambda: reader.read(tools))
+    monkeypatch.setattr(mcp, "ANSWER_WITHIN_SECONDS", 60)
+    assert call("wait") == "Exit status 0.\nran ls"
+    assert call("wait") == "No call is in progress."
+    reader.disconnect()
+    reading.result()
+    assert (tools.used, len(tools.of(AgentTurn))) == (["ls"], 1)
 
 
 def test_a_client_that_leaves_and_sends_sigterm_is_still_judged(project):
     project.task(check="sleep 1; test -f done")
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
-    hello["clientInfo"] = {"name": "test", "version": "1"}
-    messages = [
-        {"id": 1, "method": "initialize", "params": hello},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call"}
-        | {"params": {"name": "bash", "arguments": {"command": "touch done"}}},
-    ]
     with project.start("mcp", "--out", project.out, stderr=subprocess.DEVNULL) as process:
-        for message in messages:
-            print(json.dumps({"jsonrpc": "2.0"} | message), file=process.stdin, flush=True)
-            if "id" in message:
-                assert "result" in json.loads(process.stdout.readline())
-        process.stdin.close()
+        call_once(process, *bash("touch done"))
         process.terminate()
         assert (process.stdout.read(), process.wait()) == ("", 0)
     run = Ran(0, "", project.out)["task"]

@@ -32,7 +32,7 @@ class Say:
 
 @dataclass
 class Raw:
-    """Any response. Status 0 closes the connection with none."""
+    """Any response. Status 0 closes the connection with none, and a header of None is left out."""
 
     status: int
     body: object = ""
@@ -160,7 +160,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(reply.status)
         headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
         for name, value in (headers | reply.headers).items():
-            self.send_header(name, value)
+            if value is not None:
+                self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 

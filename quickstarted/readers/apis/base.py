@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Protocol
 
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 class Ending(Enum):
     WHOLE = auto()  # with or without tool calls
     PAUSED = auto()  # to be sent back as it is
-    CUT_OFF = auto()
-    BROKEN = auto()  # the API disowns it, or gives a reason that we do not know
+    CUT_OFF = auto()  # at the length limit
+    INTERRUPTED = auto()  # the server failed while it wrote the reply
+    BROKEN = auto()  # the API says that it is invalid, or gives an unknown stop reason
     REFUSED = auto()
     CONTEXT_FULL = auto()
 
@@ -32,6 +33,7 @@ class Reply:
     echo: Sequence[Json]  # what stands for it in the next request, reasoning included
     tokens: Tokens  # all 0 where the server reports none
     model: str | None
+    reasoning: Json = field(default_factory=dict)  # sent back even if the calls are discarded
 
 
 class Api(Protocol):

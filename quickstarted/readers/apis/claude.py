@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,9 @@ from quickstarted.readers.apis.base import Ending, Reply
 from quickstarted.readers.calls import TOOLS, Answer, Call, Json
 
 _REPLY_TOKENS = 16_000  # thinking included; the SDK wants a stream for much more
+_THINKING = ("thinking", "redacted_thinking")
 _ENDINGS = {
+    None: Ending.INTERRUPTED,  # from a proxy that gathered a stream which broke off
     "end_turn": Ending.WHOLE,
     "stop_sequence": Ending.WHOLE,
     "tool_use": Ending.WHOLE,
@@ -22,6 +25,23 @@ _ENDINGS = {
     "refusal": Ending.REFUSED,
     "model_context_window_exceeded": Ending.CONTEXT_FULL,
 }
+
+
+def _is_blank(block: Json) -> bool:
+    return block["type"] == "text" and not block["text"].strip()
+
+
+def _without_blanks(message: Json, *, fill: bool) -> Json:
+    """With `fill`, a blank block that comes before a thinking block keeps its position."""
+    if isinstance(content := message["content"], str):
+        return message
+    last = max((i for i, block in enumerate(content) if block["type"] in _THINKING), default=0)
+    blocks = [
+        block | {"text": "..."} if _is_blank(block) else block
+        for index, block in enumerate(content)
+        if not _is_blank(block) or (fill and index < last)
+    ]
+    return message | {"content": blocks}
 
 
 class Claude:
@@ -37,8 +57,24 @@ class Claude:
                 for tool in TOOLS
             ],
         }
+        if workspace := os.environ.get("ANTHROPIC_WORKSPACE_ID", "").strip():
+            self._options["workspace_id"] = workspace
 
-    def send(self, messages: list[Any]) -> httpx2.Response:
+    def send(self, messages: list[Json]) -> httpx2.Response:
+        """The API writes blank text blocks now and then, and refuses to take them back.
+
+        Reports differ on whether one between thinking blocks may be left out, or has to be filled
+        to keep their signatures valid, so the second is tried if the first is refused.
+        """
+        plain = [_without_blanks(message, fill=False) for message in messages]
+        response = self._request(plain)
+        if response.status_code == 400 and "cannot be modified" in response.text:
+            filled = [_without_blanks(message, fill=True) for message in messages]
+            if filled != plain:
+                return self._request(filled)
+        return response
+
+    def _request(self, messages: list[Any]) -> httpx2.Response:
         try:
             return self._create(messages=messages, **self._options).http_response
         except anthropic.APIStatusError as error:
@@ -47,15 +83,14 @@ class Claude:
             raise ConnectionError(error.__cause__ or error) from None
 
     def parse(self, body: Json) -> Reply:
-        # The API writes blank text blocks now and then, and refuses to take them back.
-        blocks = [b for b in body["content"] if b["type"] != "text" or b["text"].strip()]
+        blocks = [block for block in body["content"] if not _is_blank(block)]
         usage = body.get("usage") or {}
         return Reply(
             ending=_ENDINGS.get(body["stop_reason"], Ending.BROKEN),
             stop_reason=body["stop_reason"] or "",
             text="\n".join(b["text"] for b in blocks if b["type"] == "text"),
             calls=[Call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"],
-            echo=[{"role": "assistant", "content": blocks}] if blocks else [],
+            echo=[{"role": "assistant", "content": body["content"]}] if blocks else [],
             tokens=Tokens(
                 input=usage.get("input_tokens") or 0,
                 output=usage.get("output_tokens") or 0,

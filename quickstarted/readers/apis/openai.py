@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import uuid
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,9 +28,13 @@ _ENDINGS = {
     "completed": Ending.WHOLE,
     "length": Ending.CUT_OFF,
     "max_output_tokens": Ending.CUT_OFF,
+    "error": Ending.INTERRUPTED,
+    "network_error": Ending.INTERRUPTED,
+    "insufficient_system_resource": Ending.INTERRUPTED,
     "model_length": Ending.CONTEXT_FULL,
     "content_filter": Ending.REFUSED,
 }
+_REFUSES_INCLUDE = re.compile(r'"param":\s*"include|Encrypted content is not supported')
 
 
 def _functions() -> list[Json]:
@@ -91,7 +96,11 @@ class Chat:
     def parse(self, body: Json) -> Reply:
         choice = body["choices"][0]
         # Fields that we do not know go back as they came: they hold reasoning and its signatures.
-        message = {name: value for name, value in (choice.get("message") or {}).items() if value}
+        fields = choice.get("message") or {}
+        message = {name: value for name, value in fields.items() if value}
+        # DeepSeek refuses a history that lacks this field, even where it was empty.
+        thought = fields.get("reasoning_content")
+        reasoning = {} if thought is None else {"reasoning_content": thought}
         calls = []
         for call in message.get("tool_calls", ()):
             function = call["function"]
@@ -107,7 +116,8 @@ class Chat:
             stop_reason=reason,
             text=text or refusal,
             calls=calls,
-            echo=[{"role": "assistant", "content": None} | message],
+            echo=[{"role": "assistant", "content": None} | message | reasoning],
+            reasoning=reasoning,
             tokens=_tokens(body, "prompt_tokens", "completion_tokens"),
             model=body.get("model"),
         )
@@ -132,10 +142,21 @@ class Responses:
         self._create = client.responses.with_raw_response.create
         self._model = model
         self._tools = [{"type": "function", "strict": False} | f for f in _functions()]
+        self._reasons = True  # until the API says otherwise
 
     def send(self, messages: list[Json]) -> httpx2.Response:
+        """Nothing is stored, so reasoning has to come back with the reply to be sent again.
+
+        Azure includes it only when asked, and models that do not reason refuse to be asked.
+        """
         items = [{"type": "message"} | message for message in messages]
-        return _send(self._create, model=self._model, tools=self._tools, input=items, store=False)
+        request = {"model": self._model, "tools": self._tools, "input": items, "store": False}
+        if self._reasons:
+            response = _send(self._create, **request, include=["reasoning.encrypted_content"])
+            if response.status_code != 400 or not _REFUSES_INCLUDE.search(response.text):
+                return response
+            self._reasons = False
+        return _send(self._create, **request)
 
     def parse(self, body: Json) -> Reply:
         items = body["output"]
