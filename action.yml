@@ -35,21 +35,29 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: python
-      uses: actions/setup-python@v6
+    - id: uv
+      uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+      env:
+        UV_NO_MODIFY_PATH: "1" # later steps keep the uv that the job installed, or none
       with:
-        python-version: "3.13"
-        update-environment: false
+        version: "0.14.0"
+        working-directory: ${{ github.action_path }}
+        enable-cache: false
+        add-problem-matchers: false
 
     # From the action's own checkout: the name `quickstarted` on PyPI is another project's.
-    # -I keeps Python from importing modules out of the repository under test.
-    - name: Install qs
+    # uv takes the runner's Python if it is new enough, and otherwise downloads one. It runs outside
+    # the repository under test, so that no configuration or interpreter comes from there.
+    - id: install
+      name: Install qs
       shell: bash
       env:
-        QS_PYTHON: ${{ steps.python.outputs.python-path }}
+        QS_UV: ${{ steps.uv.outputs.uv-path }}
       run: |
-        "$QS_PYTHON" -I -m venv "$RUNNER_TEMP/quickstarted-venv"
-        "$RUNNER_TEMP/quickstarted-venv/bin/python" -I -m pip install --quiet "${GITHUB_ACTION_PATH}[openai]"
+        cd "$GITHUB_ACTION_PATH"
+        venv="$RUNNER_TEMP/quickstarted-venv"
+        "$QS_UV" venv --quiet --no-project --clear --python '>=3.11' "$venv"
+        "$QS_UV" pip install --quiet --python "$venv" --constraints requirements-dev.txt '.[openai]'
 
     # The results lie outside the checkout, so that a pull request cannot add to what is uploaded.
     - id: qs
@@ -64,6 +72,7 @@ runs:
         QS_SHARD: ${{ inputs.shard }}
         QS_ARGS: ${{ inputs.args }}
         QS_MERGE: ${{ inputs.merge }}
+        QS_REPOSITORY: ${{ github.action_repository }}
       run: |
         out=$(mktemp -d "$RUNNER_TEMP/quickstarted.XXXXXX")
         echo "results=$out" >> "$GITHUB_OUTPUT"
@@ -80,6 +89,9 @@ runs:
         add_words "$QS_ARGS"
         words+=("--out=$out" "--junit=$out/junit.xml" --github-summary --)
         if [ -n "$QS_MERGE" ]; then words+=("$QS_MERGE"); else add_words "$QS_TASKS"; fi
+        if [ -n "$QS_REPOSITORY" ]; then
+          export QUICKSTARTED_CONTACT="${QUICKSTARTED_CONTACT:-$GITHUB_SERVER_URL/$QS_REPOSITORY}"
+        fi
         status=0
         "$RUNNER_TEMP/quickstarted-venv/bin/qs" "${words[@]}" || status=$?
         echo "exit-status=$status" >> "$GITHUB_OUTPUT"
@@ -87,7 +99,7 @@ runs:
 
     - name: Upload the report
       if: always() && inputs.artifact != '' && steps.qs.outputs.results != ''
-      uses: actions/upload-artifact@v5
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.qs.outputs.results }}

@@ -1,6 +1,7 @@
 """action.yml and the examples, held to the command line."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -34,7 +35,9 @@ def run_step(inputs, program='printf "%s\\0" "$@"'):
     qs.chmod(0o755)
     assert inputs.keys() <= ACTION["inputs"].keys()
     values = {name: each.get("default", "") for name, each in ACTION["inputs"].items()} | inputs
+    values["github.action_repository"] = "owner/qs"
     env = {key: str(values[v.split()[1].removeprefix("inputs.")]) for key, v in STEP["env"].items()}
+    env["GITHUB_SERVER_URL"] = "https://forge.test"
     env |= {"PATH": os.environ["PATH"], "RUNNER_TEMP": str(temp), "GITHUB_OUTPUT": "outputs"}
     shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", STEP["run"]]
     return subprocess.run(shell, env=env, capture_output=True, encoding="utf-8", check=False)
@@ -58,6 +61,29 @@ def test_inputs_reach_qs_as_words_and_are_never_run():
     assert words[:4] == ["run", "--model=a b; `touch ran`", "--image", "$HOME"]
     assert words[-5:] == ["--", "*.yaml", "my tasks/b.yaml", "--example", "$(touch ran)"]
     assert not Path("ran").exists()
+
+
+def test_the_action_names_its_repository_as_the_contact():
+    assert run_step({}, 'printf %s "$QUICKSTARTED_CONTACT"').stdout == "https://forge.test/owner/qs"
+
+
+def test_no_workflow_uses_an_action_that_needs_node_20():
+    first_on_node_24 = {"upload-artifact": 6, "download-artifact": 7, "checkout": 5}
+    for path in [ROOT / "action.yml", *ROOT.glob("docs/examples/github-*.yml")]:
+        for name, major in re.findall(r"uses: actions/([\w-]+)@v(\d+)", path.read_text("utf-8")):
+            assert int(major) >= first_on_node_24[name], path
+
+
+def test_the_action_installs_a_working_qs_with_uv(tmp_path):
+    step = next(step for step in ACTION["runs"]["steps"] if step.get("id") == "install")
+    Path("uv.toml").write_text("not for the action", encoding="utf-8")
+    tools = Path(sys.executable).parent
+    env = {"QS_UV": tools / "uv", "GITHUB_ACTION_PATH": ROOT, "RUNNER_TEMP": tmp_path}
+    env["PATH"] = f"{tools}:{os.environ['PATH']}"
+    subprocess.run(["bash", "-ec", step["run"]], env=os.environ | env, check=True)
+    subprocess.run(
+        [tmp_path / "quickstarted-venv/bin/qs", "validate", "--example=hello"], check=True
+    )
 
 
 def test_an_unclosed_quote_fails_the_step():
