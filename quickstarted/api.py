@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
 import tempfile
 import threading
@@ -23,6 +22,7 @@ from quickstarted.report import store as stores
 from quickstarted.report.reading import load_results
 from quickstarted.results import Classification, Results, Run
 from quickstarted.run.attempt import Attempt, is_skipped
+from quickstarted.run.fingerprint import fingerprint
 from quickstarted.run.selection import require_checks, with_hosts
 from quickstarted.run.suite import run_suite
 from quickstarted.run.suite_context import SuiteContext
@@ -96,7 +96,10 @@ def run(
         DockerBackend(options.sandbox, watcher.progress) as backend,
         stores.RunStore.open(
             options.out,
-            tasks={task.name: _fingerprint(task, options, reader, backend) for task in tasks},
+            tasks={
+                task.name: fingerprint(task, reader, backend.image_name(task), options.docs)
+                for task in tasks
+            },
             repeat=options.repeat,
             shard=options.shard,
             resume=options.resume,
@@ -161,14 +164,6 @@ def _reader(options: RunOptions) -> Reader:
         refresh_prices=options.refresh_prices,
         max_spend=options.max_spend,
     )
-
-
-def _fingerprint(task: Task, options: RunOptions, reader: Reader, backend: DockerBackend) -> str:
-    """The same on every machine of a sharded sweep, wherever the project is checked out."""
-    text = task.model_dump_json().replace(task.root.as_uri(), "").replace(f'"{task.root}', '"')
-    who = REPLAY if reader.name == REPLAY else (reader.name, reader.model)
-    parts = (text, who, backend.image_name(task), options.docs.affordances)
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def prove(task: Task, options: RunOptions | None = None) -> list[str]:

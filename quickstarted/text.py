@@ -3,8 +3,9 @@
 import re
 
 ESCAPE_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-~])")
-# GitHub's runner obeys a log line that starts with `::` or has `##[` in it.
-_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=\[)", re.MULTILINE)
+# GitHub's runner obeys a log line that starts with `::` or has `##[` in it, and Azure's one
+# that has `##vso[`.
+_WORKFLOW_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##(?=(?:vso)?\[)", re.MULTILINE)
 
 
 def without_colour(text: str) -> str:

@@ -13,6 +13,7 @@ import typer
 from quickstarted import __version__
 from quickstarted.cli.command import Command
 from quickstarted.errors import QuickstartedError, UsageError
+from quickstarted.text import without_ci_commands
 
 NO_EVIDENCE, BAD_USAGE, INTERRUPTED = 2, 3, 130
 _NOT_ON_WINDOWS = (
@@ -82,7 +83,7 @@ def _dispatch(arguments: list[str]) -> int:
         getattr(error, "show")()  # noqa: B009 (typer keeps the class that has it private)
         return BAD_USAGE
     except QuickstartedError as error:
-        print(error, file=sys.stderr)
+        print(without_ci_commands(str(error)), file=sys.stderr)
         return BAD_USAGE if isinstance(error, UsageError) else NO_EVIDENCE
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED

@@ -10,19 +10,25 @@ from quickstarted.report import wording
 from quickstarted.report.fixes import Fix, rank_fixes
 from quickstarted.report.markdown import suite_markdown
 from quickstarted.results import Results
+from quickstarted.text import without_ci_commands
 from quickstarted.verdict.summary import without_evidence
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
+def _inert(text: str) -> str:
+    """The runner copies an annotation into the log, where its lines are read like any other."""
+    return without_ci_commands(wording.plain(text))
+
+
 def _command(level: str, message: str, **properties: object) -> str:
     fields = ",".join(
-        f"{name}={wording.plain(str(value)).translate(_IN_PROPERTY)}"
+        f"{name}={_inert(str(value)).translate(_IN_PROPERTY)}"
         for name, value in properties.items()
         if value
     )
-    return f"::{level} {fields}::{wording.plain(message).translate(_IN_MESSAGE)}"
+    return f"::{level} {fields}::{_inert(message).translate(_IN_MESSAGE)}"
 
 
 def _annotation(fix: Fix) -> str:

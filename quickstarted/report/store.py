@@ -44,7 +44,10 @@ def sweep_changes(earlier: Results, sweep: Sweep, repeat: int) -> list[str]:
     changes += [f"it had the task {name!r}" for name in old if name not in new]
     changes += [f"it did not have the task {name!r}" for name in new if name not in old]
     changed = (name for name in new if old.get(name, new[name]) != new[name])
-    return changes + [f"the task, agent, model or image of {name!r} differs" for name in changed]
+    return changes + [
+        f"the task file, local pages, --docs-from, agent, model or image of {name!r} differs"
+        for name in changed
+    ]
 
 
 class RunStore:

@@ -13,6 +13,7 @@ from quickstarted.results import Classification, Results, Run
 from quickstarted.text import without_ci_commands
 
 _MOST_FIXES = 3
+_CI_VARIABLES = ("CI", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "TF_BUILD")
 _LABELS = {
     Classification.PASSED: "PASS",
     Classification.DOCS_GAP: "FAIL",
@@ -21,14 +22,15 @@ _LABELS = {
 
 
 def printable(text: str) -> str:
-    """Text that neither a terminal nor a CI runner takes for an order."""
+    """Text that neither a terminal nor a CI runner takes for a command."""
     text = plain(text)
-    return without_ci_commands(text) if os.environ.get("GITHUB_ACTIONS") else text
+    return without_ci_commands(text) if any(map(os.environ.get, _CI_VARIABLES)) else text
 
 
 def quoted(text: str, mark: str = "|", indent: int = 4) -> list[str]:
-    """Lines that cannot be mistaken for our own."""
-    return [f"{' ' * indent}{mark} {line}".rstrip() for line in plain(text).splitlines()]
+    """Lines that neither a person nor a CI runner can mistake for our own."""
+    lines = (f"{' ' * indent}{mark} {line}".rstrip() for line in plain(text).splitlines())
+    return list(map(without_ci_commands, lines))
 
 
 def sandbox_commands(run: Run) -> list[str]:

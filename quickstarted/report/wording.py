@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import defaultdict
 
 from quickstarted.results import Blame, Classification, Failure, Results, TaskResult
 from quickstarted.text import without_colour
@@ -102,13 +102,22 @@ def reader(task: TaskResult) -> str:
 
 
 def readers(tasks: list[TaskResult]) -> list[str]:
-    """Who read each result: the model or agent, and the image where that tells two apart."""
-    names = [reader(task) for task in tasks]
-    uses = Counter(zip((task.task for task in tasks), names, strict=True))
-    return [
-        name if uses[task.task, name] == 1 else f"{name} on {image_name(task)}"
-        for task, name in zip(tasks, names, strict=True)
-    ]
+    """Who read each result, with the image or the docs' version where that tells two apart."""
+    alike: dict[tuple[str, str], list[TaskResult]] = defaultdict(list)
+    for task in tasks:
+        alike[task.task, reader(task)].append(task)
+    return [reader(task) + _difference(task, alike[task.task, reader(task)]) for task in tasks]
+
+
+def _difference(task: TaskResult, alike: list[TaskResult]) -> str:
+    if len(alike) == 1:
+        return ""
+    image = f" on {image_name(task)}" if len(set(map(image_name, alike))) > 1 else ""
+    others = list(map(summary.page_versions, alike))
+    for url, version in summary.page_versions(task).items():
+        if any(other.get(url, version) != version for other in others):
+            return f"{image}, version {version[:7]} of {url}"
+    return image
 
 
 def image_name(task: TaskResult) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 
 from quickstarted.events import Stop, Tokens
 from quickstarted.results import Classification, Results, Run, Sweep, TaskResult, Totals
@@ -40,19 +41,38 @@ def _conditions(run: Run) -> tuple[str | None, ...]:
     return run.task, run.agent, run.model, run.model_reported, run.image, image
 
 
-def summarize(runs: Iterable[Run]) -> list[TaskResult]:
-    """One result for each agent, model and image among the attempts of one task.
+@dataclass
+class _Pool:
+    """Attempts that were made under the same conditions, on the same version of each page."""
 
-    An attempt that ended before it knew its model or image joins the first group that it fits.
-    """
-    groups: dict[tuple[str | None, ...], list[Run]] = {}
-    for run in sorted(runs, key=lambda run: (-sum(map(bool, _conditions(run))), run.attempt)):
-        own = _conditions(run)
-        fits = (
-            key for key in groups if all(not a or a == b for a, b in zip(own, key, strict=True))
+    conditions: tuple[str | None, ...]
+    pages: dict[str, str] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+
+    def fits(self, run: Run) -> bool:
+        pairs = zip(_conditions(run), self.conditions, strict=True)
+        return all(not own or own == shared for own, shared in pairs) and all(
+            self.pages.get(url, version) == version for url, version in run.page_hashes.items()
         )
-        groups.setdefault(next(fits, own), []).append(run)
-    return [_task_result(group) for group in groups.values()]
+
+
+def summarize(runs: Iterable[Run]) -> list[TaskResult]:
+    """One result for each agent, model, image and version of the docs among a task's attempts.
+
+    An attempt that ended before it knew one of those joins the first group that it fits.
+    """
+    pools: list[_Pool] = []
+    for run in sorted(runs, key=lambda run: (-sum(map(bool, _conditions(run))), run.attempt)):
+        pool = next((pool for pool in pools if pool.fits(run)), None)
+        if pool is None:
+            pools.append(pool := _Pool(_conditions(run)))
+        pool.pages |= run.page_hashes
+        pool.runs.append(run)
+    return [_task_result(pool.runs) for pool in pools]
+
+
+def page_versions(task: TaskResult) -> dict[str, str]:
+    return {url: version for run in task.runs for url, version in run.page_hashes.items()}
 
 
 def _task_result(runs: list[Run]) -> TaskResult:

@@ -31,5 +31,12 @@ def test_shards_and_a_resumed_run_add_up_to_the_whole(project):
     assert qs.returncode == 130
     assert project.qs("run", *flags, "2/2", "--out", "two", "--resume").output.count("[PASS]") == 1
     assert project.qs("merge", "one", "two", "--out", "out").results["tasks"][0]["passes"] == 4
+    resume = ("run", *flags, "2/2", "--out", "two", "--resume")
+    assert project.qs(*resume).status == 0
+    assert project.qs(*resume, "--docs-from", "https://docs.acme.test/=tasks").status == 3
+    page = (project.root / "README.md").read_text(encoding="utf-8")
+    project.write("README.md", page + "More.\n")
+    assert project.qs(*resume).status == 3
+    project.write("README.md", page)
     project.task(replay=["true"])
-    assert project.qs("run", *flags, "2/2", "--out", "two", "--resume").status == 3
+    assert project.qs(*resume).status == 3

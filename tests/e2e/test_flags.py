@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from quickstarted import api
+from quickstarted.docs.cache import Cache, Response
 from quickstarted.run.selection import with_hosts
 
 
@@ -38,3 +39,14 @@ def test_windows_gets_one_sentence():
     )
     assert (ran.returncode, ran.stderr.count("\n")) == (2, 1)
     assert "WSL" in ran.stderr
+
+
+@pytest.mark.parametrize("command", ["read", "init", "plan"])
+def test_every_command_takes_the_cache_dir_from_the_config(project, command):
+    url = "https://docs.acme.test/start"
+    page = Response(status=200, content_type="text/html", body=b"<pre>pip install acme</pre>")
+    Cache(project.root / "pages").put(url, page)
+    project.write("quickstarted.yaml", "run: {cache_dir: pages}\n")
+    task = project.task(docs={"entrypoint": url}, replay={"from": "docs"})
+    ran = project.qs(command, task if command == "plan" else url, "--offline")
+    assert (ran.status, "not in the cache" in ran.output) == (0, False), ran.output

@@ -178,3 +178,9 @@ def test_hostile_text_stays_inside_its_annotation(capsys):
     assert "forged %250A" in message
     assert warning.startswith("::warning title=Friction")
     assert not has_controls(error + warning)
+    assert not re.search(r"##\[|%0A *::", error + warning)
+
+
+def test_a_commands_output_gives_no_order_to_a_runner_that_was_not_detected():
+    failure = NO_PACKAGE.model_copy(update={"output": "##[error]a\n##vso[task.complete]"})
+    assert not re.search(r"##\w*\[", text.describe_run(run("g", failure=failure)))

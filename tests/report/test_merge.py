@@ -65,3 +65,12 @@ def test_a_cut_off_shard_makes_an_interrupted_run_that_can_be_resumed(qs):
     assert merged.status == 130
     assert "2 attempts to go" in merged.out
     assert load_results(sweep("all", ATTEMPTS, resume=True)).totals.runs == 6
+
+
+def test_shards_that_read_different_versions_of_a_page_get_a_rate_each(qs):
+    old, new = {"start": "1111111", "faq": "0"}, {"start": "2222222"}
+    attempts = runs("gg", page_hashes=old) + runs("pp", first=3, page_hashes=new)
+    shards = [sweep(f"shards/{index}", attempts, shard=(index, 2)) for index in (1, 2)]
+    merged = qs("merge", *shards, "--out", "all")
+    assert [task.pass_rate for task in load_results(Path("all")).tasks] == [0, 1]
+    assert "a (replay, version 2222222 of start)  2/2 passed" in merged.out
