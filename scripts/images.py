@@ -10,7 +10,8 @@ from pathlib import Path
 
 from quickstarted.errors import HarnessError
 from quickstarted.sandbox.docker.engine import Engine
-from quickstarted.sandbox.docker.images import BASE_VARIABLE, LOCAL_BASE, OURS, Images
+from quickstarted.sandbox.docker.images import LOCAL_BASE, Images
+from quickstarted.sandbox.docker.recipes import BASE_VARIABLE, OURS
 
 
 def bootstrap(engine: Engine) -> None:

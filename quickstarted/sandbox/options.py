@@ -19,6 +19,8 @@ class SandboxOptions:
     runtime: str | None = None
     memory: str = "4g"
     cpus: float = 4.0
+    limits: bool = True  # false: no limit on memory, CPUs or processes
+    allow_docker: bool = False  # whether a task with `docker: true` gets an engine
 
     def __post_init__(self) -> None:
         if self.memory_bytes < _LEAST_MEMORY:

@@ -23,6 +23,7 @@ from pydantic import (
 
 from quickstarted.project import existing, inside, package_files
 from quickstarted.proxy.policy import is_link_local, parse_entry
+from quickstarted.task import tools
 from quickstarted.task.document import Keys, Text, is_unset
 from quickstarted.task.patterns import compile_ere
 
@@ -167,6 +168,32 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _tool_list(value: Any) -> Any:
+    if isinstance(value, dict):
+        example = ", ".join(f"{name}@{version}" for name, version in value.items())
+        raise ValueError(f"expected a list, such as `tools: [{example[:80]}]`")
+    return _listed(value)
+
+
+def _each_tool_once(entries: list[str]) -> list[str]:
+    seen = set()
+    for index, (name, _) in enumerate(map(tools.split, entries)):
+        if name in seen:
+            message = f"`{name}` is listed twice. To test several versions, use `matrix`"
+            raise FaultBelow(message, index)
+        seen.add(name)
+    return entries
+
+
+def _one_image(value: Any) -> Any:
+    if isinstance(value, list):
+        listed = ", ".join(map(str, value))[:200]
+        raise ValueError(
+            f"takes one image, not a list. To run in each, write `matrix: {{image: [{listed}]}}`"
+        )
+    return value
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -185,6 +212,12 @@ Name = Annotated[
 ]
 Image = Annotated[
     str, _matching(r"[A-Za-z0-9][A-Za-z0-9._:/@-]*", "Name an image, such as node:22-slim")
+]
+TaskImage = Annotated[Image, BeforeValidator(_one_image)]
+Tools = Annotated[
+    list[Annotated[str, AfterValidator(tools.checked)]],
+    BeforeValidator(_tool_list, json_schema_input_type=str | list[str]),
+    AfterValidator(_each_tool_once),
 ]
 Variable = Annotated[
     str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "Use letters, digits and `_`, with no digit first")

@@ -14,6 +14,7 @@ from pydantic import (
 
 from quickstarted.task import fields
 from quickstarted.task.fields import FaultBelow, Filled, Hosts, Seconds, Section
+from quickstarted.task.matrix import Matrix
 from quickstarted.task.replay import PageReplay
 from quickstarted.task.shapes import BY_SHAPE, LIST, ONE
 from quickstarted.task.success import Success
@@ -97,7 +98,14 @@ class Task(Section):
 
     name: fields.Name = Field(description="The name of the task and of its results folder.")
     goal: Filled = Field(description="The one instruction that a model gets.")
-    image: fields.Image | None = Field(None, description="The sandbox's image; beats --image.")
+    image: fields.TaskImage | None = Field(None, description="The sandbox's image; beats --image.")
+    tools: fields.Tools = Field(
+        [], description="Toolchains to add to the image, such as `python@3.11`, `node` or `go`."
+    )
+    matrix: Matrix = Field(
+        {},
+        description="Lists of images, tabs or tool versions. Each combination is its own task.",
+    )
     docs: Docs = Field(description="Where the docs are.")
     network: Network = Field(default_factory=Network, description="What the sandbox may reach.")
     env: dict[fields.Variable, str] = Field({}, description="Variables in the sandbox.")

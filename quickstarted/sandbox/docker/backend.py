@@ -78,7 +78,7 @@ class DockerBackend:
         self._own_image()
         for service in task.services.values():
             self.images.resolve(service.image)
-        return self.images.resolve(self.image_name(task))
+        return self.images.resolve(self.image_name(task), task.tools)
 
     def relay(self, join: str | None = None) -> Relay:
         return Relay(self.engine, self._own_image(), self.gateway, join=join)

@@ -11,8 +11,8 @@ from quickstarted.sandbox.docker.engine import (
     engine_call,
     remove_all,
 )
-from quickstarted.sandbox.docker.images import OURS, tag_of
 from quickstarted.sandbox.docker.kept import KEPT, Kept
+from quickstarted.sandbox.docker.recipes import OURS, TOOLS, recipe_of
 from quickstarted.sandbox.docker.snapshots import REPOSITORY
 
 
@@ -26,7 +26,9 @@ def clean(engine: Engine, *, images: bool) -> dict[str, int]:
     remove_all(idle := idle_containers(engine))
     return {
         "containers": len(idle),
-        "images": _remove_images(engine, set() if images else {tag_of(name) for name in OURS}),
+        "images": _remove_images(
+            engine, set() if images else {recipe_of(name).tag for name in OURS}
+        ),
         "volumes": _remove_volumes(engine),
     }
 
@@ -50,7 +52,7 @@ def _remove_images(engine: Engine, spared: set[str]) -> int:
     for image in sorted(stored, key=lambda image: -image["Created"]):
         tags = [tag for tag in image["RepoTags"] or () if tag != "<none>:<none>"]
         # A user's image that is built on ours has our label too, but not our name.
-        names = [tag for tag in tags if tag.partition(":")[0] in (*OURS, REPOSITORY)]
+        names = [tag for tag in tags if tag.partition(":")[0] in (*OURS, TOOLS, REPOSITORY)]
         for name in set(names if tags else [image["Id"]]) - spared:
             with engine_call("remove an image", ignore=(404, 409)):
                 engine.api.remove_image(name)

@@ -55,7 +55,7 @@ class Engine:
         self._live: set[Container] = set()
         self._closed = False
         try:
-            self._version = self._connect().version(api_version=False)["ApiVersion"]
+            self._version = self.connect().version(api_version=False)["ApiVersion"]
         except (DockerException, RequestException) as error:
             denied = "PermissionError" in str(error)
             raise EngineError(
@@ -65,7 +65,7 @@ class Engine:
                 else "No Docker engine answers: start Docker, or point DOCKER_HOST at one."
             ) from error
 
-    def _connect(self) -> docker.APIClient:
+    def connect(self) -> docker.APIClient:
         api: docker.APIClient = docker.from_env(version=self._version, timeout=_TIMEOUT).api
         api.trust_env = False  # a company's proxy and CA bundle are not for the engine
         return api
@@ -73,7 +73,7 @@ class Engine:
     @property
     def api(self) -> docker.APIClient:
         if not hasattr(self._local, "api"):
-            self._local.api = self._connect()
+            self._local.api = self.connect()
         api: docker.APIClient = self._local.api
         return api
 

@@ -2,61 +2,53 @@
 
 from __future__ import annotations
 
-import hashlib
-import io
 import os
 import threading
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from quickstarted.errors import HarnessError
-from quickstarted.sandbox.docker.engine import ROLE, Engine, EngineError, engine_call
-from quickstarted.sandbox.docker.files import archive_of
+from quickstarted.errors import HarnessError, QuickstartedError
+from quickstarted.sandbox.docker import building
+from quickstarted.sandbox.docker.engine import Engine, engine_call
+from quickstarted.sandbox.docker.recipes import (
+    BASE_VARIABLE,
+    GATEWAY,
+    NODE,
+    OURS,
+    PYTHON,
+    SANDBOXES,
+    STOCK,
+    Recipe,
+    recipe_of,
+)
 
-PYTHON, NODE, GATEWAY = "quickstarted-python", "quickstarted-node", "quickstarted-gateway"
-OURS = (GATEWAY, PYTHON, NODE)
-BASE_VARIABLE = "QUICKSTARTED_BASE_IMAGE"
+__all__ = ["GATEWAY", "NODE", "OURS", "PYTHON", "STOCK", "Image", "Images", "is_root"]
+
 LOCAL_BASE = "quickstarted-base"
 PUBLIC_BASE = "debian:trixie-slim"
 
 _DEFAULT_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_PACKAGE = Path(__file__).parents[2]
-_PROXY_VARIABLES = ("http_proxy", "https_proxy", "no_proxy")
 
 
 @dataclass(frozen=True)
 class Image:
     id: str
-    name: str
     user: str = ""
     has_volumes: bool = False
-    path: str = _DEFAULT_PATH
+    env: Mapping[str, str] = field(default_factory=dict)
     recipe: str | None = None  # the tag of one of ours
 
     @property
     def runs_as_root(self) -> bool:
         return is_root(self.user)
 
+    @property
+    def path(self) -> str:
+        return self.env.get("PATH", _DEFAULT_PATH)
+
 
 def is_root(user: str) -> bool:
     return user.partition(":")[0] in ("", "0", "root")
-
-
-def _sources(name: str) -> dict[str, bytes]:
-    """The build context of one of our images."""
-    folder = _PACKAGE / "images" / name.removeprefix("quickstarted-")
-    files = {path.name: path for path in folder.iterdir() if path.is_file()}
-    if name == GATEWAY:
-        proxy = _PACKAGE / "proxy"
-        files |= {path.relative_to(_PACKAGE).as_posix(): path for path in proxy.rglob("*.py")}
-    return {key: path.read_bytes() for key, path in sorted(files.items())}
-
-
-def tag_of(name: str) -> str:
-    """Our images are tagged by their sources, so a changed source is never run from an old one."""
-    base = tag_of(PYTHON) if name == NODE else os.environ.get(BASE_VARIABLE, "")
-    return f"{name}:{hashlib.sha256(repr((base, _sources(name))).encode()).hexdigest()[:12]}"
 
 
 class Images:
@@ -65,58 +57,67 @@ class Images:
     def __init__(self, engine: Engine, progress: Callable[[str], None]) -> None:
         self._engine = engine
         self._progress = progress
-        self._known: dict[str, Image | HarnessError] = {}
+        self._known: dict[tuple[str, ...], Image | QuickstartedError] = {}
         self._lock = threading.RLock()
 
-    def resolve(self, name: str) -> Image:
-        with self._lock:
-            if name not in self._known:
+    def resolve(self, name: str, tools: Sequence[str] = ()) -> Image:
+        """The image with these tools added. A version that does not exist is a UsageError."""
+        key = (name, *tools)
+        if key not in self._known:
+            with self._lock:
                 try:
-                    self._known[name] = self.find(name) or self._obtain(name)
-                except HarnessError as error:
-                    self._known[name] = error
-            found = self._known[name]
-        if isinstance(found, HarnessError):
-            raise HarnessError(str(found))
+                    self._known[key] = self._known.get(key) or self._obtain(name, tools)
+                except QuickstartedError as error:
+                    self._known[key] = error
+        if isinstance(found := self._known[key], QuickstartedError):
+            raise type(found)(str(found))
         return found
 
     def find(self, name: str) -> Image | None:
         """The image, if the engine has it already."""
+        return (
+            self._inspect(recipe_of(name).tag, ours=True) if name in OURS else self._inspect(name)
+        )
+
+    def _inspect(self, name: str, *, ours: bool = False) -> Image | None:
         with engine_call(f"look up the image {name}", ignore=(404,)):
-            recipe = tag_of(name) if name in OURS else None
-            data = self._engine.api.inspect_image(recipe or name)
+            data = self._engine.api.inspect_image(name)
             config = data.get("Config") or {}
-            variables = dict(each.partition("=")[::2] for each in config.get("Env") or ())
             return Image(
                 data["Id"],
-                name,
                 config.get("User", ""),
                 bool(config.get("Volumes")),
-                variables.get("PATH", _DEFAULT_PATH),
-                recipe,
+                dict(each.partition("=")[::2] for each in config.get("Env") or ()),
+                name if ours else None,
             )
         return None
 
-    def _obtain(self, name: str) -> Image:
+    def _obtain(self, name: str, tools: Sequence[str]) -> Image:
+        if tools and name not in SANDBOXES:
+            raise HarnessError(
+                f"`tools` can be added only to {', '.join(SANDBOXES)}, and not to {name}. "
+                "Remove `image`, or remove `tools` and install them under `setup`."
+            )
         if name in OURS:
-            self._build(name)
-        else:
-            self._pull(name)
-        if image := self.find(name):
+            return self._built(recipe_of(name, tools))
+        if not (image := self._inspect(name)):
+            self._progress(f"Pulling {name}")
+            building.pull(self._engine, name)
+        return image or self._fetched(name)
+
+    def _built(self, recipe: Recipe) -> Image:
+        if not (image := self._inspect(recipe.tag, ours=True)):
+            parents = {
+                argument: self._built(parent).id if parent else self.base()
+                for argument, parent in recipe.parents.items()
+            }
+            building.build(self._engine, recipe, parents, self._progress)
+        return image or self._fetched(recipe.tag, ours=True)
+
+    def _fetched(self, name: str, *, ours: bool = False) -> Image:
+        if image := self._inspect(name, ours=ours):
             return image
         raise HarnessError(f"Docker does not have the image {name} after fetching it.")
-
-    def _pull(self, name: str) -> None:
-        self._progress(f"Pulling {name}")
-        try:
-            with engine_call(f"pull {name}"):
-                for line in self._engine.api.pull(name, stream=True, decode=True):
-                    if "error" in line:
-                        raise EngineError(f"Docker could not pull {name}: {line['error']}")
-        except EngineError as error:
-            raise HarnessError(
-                f"{error}. Check the image's name, or load it with `docker load`."
-            ) from error
 
     def base(self) -> str:
         name = os.environ.get(BASE_VARIABLE) or (self.find(LOCAL_BASE) and LOCAL_BASE)
@@ -128,29 +129,3 @@ class Images:
                 f"{BASE_VARIABLE} to it, tag it {LOCAL_BASE}, or run `make images` in a checkout, "
                 "which makes one from Debian's packages."
             ) from error
-
-    def _build(self, name: str) -> None:
-        from quickstarted.sandbox.egress.authority import trusted_bundle
-
-        base = self.resolve(PYTHON).id if name == NODE else self.base()
-        proxies = {k: v for k, v in os.environ.items() if k.lower() in _PROXY_VARIABLES}
-        self._progress(f"Building {name}, once")
-        log = ""
-        sources = _sources(name) | {"trust.pem": trusted_bundle().encode()}
-        context = archive_of({key: io.BytesIO(data) for key, data in sources.items()})
-        with context, engine_call(f"build {name}"):
-            for line in self._engine.api.build(
-                fileobj=context,
-                custom_context=True,
-                tag=tag_of(name),
-                buildargs={"BASE": base, **proxies},
-                labels={ROLE: "image"},
-                forcerm=True,
-                decode=True,
-            ):
-                text = line.get("stream", "")
-                log = (log + text)[-2000:]
-                if text.startswith("Step "):
-                    self._progress(f"  {name}: {' '.join(text.split())[:70]}")
-                if "error" in line:
-                    raise HarnessError(f"Building {name} failed: {line['error']}\n{log}")

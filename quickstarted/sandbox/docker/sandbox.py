@@ -16,6 +16,7 @@ from quickstarted.sandbox.docker.engine import Container
 from quickstarted.sandbox.docker.images import Image
 from quickstarted.sandbox.docker.services import RunningService
 from quickstarted.sandbox.docker.stream import Stream
+from quickstarted.sandbox.docker.trust import trust_script
 from quickstarted.sandbox.egress import relay
 from quickstarted.sandbox.session import supervisor
 from quickstarted.sandbox.session.output import Printed
@@ -30,6 +31,8 @@ RUNTIME_NEEDS = (
     "A --runtime must use the network namespace that it is given; gVisor does so when it is "
     "registered with --network=host."
 )
+
+_VERSIONS = 'for __qs_path in /opt/tools/*/.version; do __qs_rows <"$__qs_path"; done'
 
 _DEFAULTS = {
     "TMPDIR": "/tmp",
@@ -62,7 +65,9 @@ class DockerSandbox(Session):
         self.gateway = network.gateway
         self.services: list[RunningService] = []
         has_bash = self.shells.supervisor.has_bash
-        self.info = replace(info, has_bash=has_bash, packages=network.channel.packages)
+        versions = self.shells.supervisor.ask(_VERSIONS)
+        tools = dict(line.partition(" ")[::2] for line in versions)
+        self.info = replace(info, has_bash=has_bash, packages=network.channel.packages, tools=tools)
 
     def as_root(self, script: str) -> None:
         self.container.run(script, user="0")
@@ -74,15 +79,17 @@ class DockerSandbox(Session):
         ask, certificate = self.shells.supervisor.ask, self.gateway.certificate
         roots = trusted_bundle() if self.task.network.passthrough else ""
         ask(write_file(f">{BUNDLE}", certificate + roots))  # appended: another qs may be in here
-        trust = (
-            f"__qs_bundle={BUNDLE} __qs_root={shlex.quote(certificate)}\n"
-            f"__qs_name=quickstarted-{self.gateway.session}\n{supervisor.script('trust.sh')}"
-        )
+        java_roots = "\n".join(ask(f"__qs_rows <{BUNDLE}")) if "java" in self.info.tools else ""
+        name = f"quickstarted-{self.gateway.session}"
+        kept_by_sudo = [*_DEFAULTS, *relay.environment(BUNDLE, BUNDLE), "COREPACK_*", "JAVA_HOME"]
+        trust = trust_script(BUNDLE, certificate, name, kept_by_sudo, java_roots)
         if runs_as_root:
             ask(trust)
         else:
             (owner,) = ask('__qs_row "$(id -u):$(id -g)"')
-            self.as_root(f"{trust}chown -Rh {shlex.quote(owner)} {WORKSPACE}")
+            path = f"{self.shells.supervisor.folder}/trust"  # it may be too long for an argument
+            ask(write_file(path, f"{trust}chown -Rh {shlex.quote(owner)} {WORKSPACE}"))
+            self.as_root(f". {path}")
 
     def ensure_runtime_fits(self, runtime: str) -> None:
         """What another runtime breaks would otherwise pass for a fault of the docs."""

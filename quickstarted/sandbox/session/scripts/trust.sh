@@ -1,8 +1,0 @@
-# Has the clients that read no CA variable trust the gateway: apt, Java, and all under sudo.
-for __qs_path in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt; do
-    [ -f "$__qs_path" ] && cat "$__qs_bundle" >>"$__qs_path"
-done
-printf %s "$__qs_root" >/usr/local/share/ca-certificates/quickstarted.crt # survives a rebuild of those
-echo "Acquire::https::CAInfo \"$__qs_bundle\";" >/etc/apt/apt.conf.d/90quickstarted
-command -v keytool && printf %s "$__qs_root" |
-    keytool -importcert -cacerts -storepass changeit -noprompt -alias "$__qs_name"
