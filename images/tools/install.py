@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import rattler
+from rattler import exceptions
 
 CHANNEL = "conda-forge"
 ROOT = Path("/opt/tools")
@@ -29,7 +30,7 @@ async def solve(package: str, version: str, constraint: str) -> list[Any]:
     spec = f"{package} {constraint}"
     try:
         return list(await rattler.solve([CHANNEL], [spec], gateway, virtual_packages=system))
-    except rattler.exceptions.SolverError:
+    except exceptions.SolverError:
         subdirs = [rattler.Subdir.current(), "noarch"]
         found = await gateway.query([CHANNEL], subdirs, [package], recursive=False)
         versions = {str(record.version) for records in found for record in records}

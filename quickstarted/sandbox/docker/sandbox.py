@@ -34,6 +34,7 @@ RUNTIME_NEEDS = (
 
 _VERSIONS = 'for __qs_path in /opt/tools/*/.version; do __qs_rows <"$__qs_path"; done'
 
+_ALSO_KEPT_BY_SUDO = ("BROWSER", "CURL_HOME", "EDITOR", "VISUAL", "COREPACK_*", "JAVA_HOME")
 _DEFAULTS = {
     "TMPDIR": "/tmp",
     "DEBIAN_FRONTEND": "noninteractive",
@@ -81,7 +82,7 @@ class DockerSandbox(Session):
         ask(write_file(f">{BUNDLE}", certificate + roots))  # appended: another qs may be in here
         java_roots = "\n".join(ask(f"__qs_rows <{BUNDLE}")) if "java" in self.info.tools else ""
         name = f"quickstarted-{self.gateway.session}"
-        kept_by_sudo = [*_DEFAULTS, *relay.environment(BUNDLE, BUNDLE), "COREPACK_*", "JAVA_HOME"]
+        kept_by_sudo = [*_DEFAULTS, *relay.environment(BUNDLE, BUNDLE), *_ALSO_KEPT_BY_SUDO]
         trust = trust_script(BUNDLE, certificate, name, kept_by_sudo, java_roots)
         if runs_as_root:
             ask(trust)
