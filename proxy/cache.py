@@ -22,7 +22,7 @@ _TRAILER = 8
 
 class Cache:
     def __init__(self, folder: Path, scratch: Path, realm: str, limit: int = MAX_BYTES) -> None:
-        """Gateways that may reach different servers under one name differ in `realm`."""
+        """Files are shared within a `realm`: gateways with the same proxies and fixed hosts."""
         folder.mkdir(parents=True, exist_ok=True)
         self.scratch = scratch
         self.max_file = limit // 4
@@ -31,8 +31,8 @@ class Cache:
         self._limit = limit
         self._unchecked = limit  # bytes added since the size was last looked at
 
-    def place(self, scheme: str, host: str, port: int, target: str) -> Path | None:
-        """Where the file at this address belongs, if it is one that never changes."""
+    def path_for(self, scheme: str, host: str, port: int, target: str) -> Path | None:
+        """Return the cache's path for this address, or None if its content may change."""
         pattern = registries.IMMUTABLE_PATHS.get(host)
         is_plain = re.fullmatch(r"(/[\w@+~!%-][\w@+~!%.-]*)+", target) and len(target) < 512
         if (scheme, port) not in (("https", 443), ("http", 80)) or not pattern or not is_plain:
@@ -42,10 +42,10 @@ class Cache:
         key = f"{self._realm} {scheme}://{host}{target}"
         return self._folder / hashlib.sha256(key.encode()).hexdigest()
 
-    def read(self, place: Path) -> tuple[BinaryIO, int] | None:
+    def read(self, path: Path) -> tuple[BinaryIO, int] | None:
         """The open file and its length. It stays readable if it is evicted meanwhile."""
         with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-            file = stack.enter_context(place.open("rb"))
+            file = stack.enter_context(path.open("rb"))
             size = file.seek(-_TRAILER, os.SEEK_END)
             if int.from_bytes(file.read()) == size > 0:
                 file.seek(0)
@@ -76,16 +76,17 @@ class Cache:
 class Draft:
     """A download on its way into the cache. A full disk loses the draft and nothing else."""
 
-    def __init__(self, cache: Cache, place: Path) -> None:
+    def __init__(self, cache: Cache, path: Path) -> None:
         self._cache = cache
-        self._place = place
+        self._target = path
         self._size = 0
         self._file: BinaryIO | None = None
         with contextlib.suppress(OSError):
             descriptor, name = tempfile.mkstemp(dir=cache.scratch)
             self._file, self._path = os.fdopen(descriptor, "wb"), Path(name)
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes) -> bytes:
+        """Store a piece of the body, and return it unchanged."""
         self._size += len(data)
         if self._size > self._cache.max_file:
             self.discard()
@@ -94,13 +95,14 @@ class Draft:
                 self._file.write(data)
         except OSError:
             self.discard()
+        return data
 
     def keep(self) -> None:
         if self._file:
             with contextlib.suppress(OSError):
                 self._file.write(self._size.to_bytes(_TRAILER))
                 self._file.close()
-                self._path.replace(self._place)
+                self._path.replace(self._target)
                 self._cache.added(self._size)
         self.discard()
 

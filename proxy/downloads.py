@@ -1,4 +1,4 @@
-"""The package that a file's address names."""
+"""Recognise a package's ecosystem, name and version in the path of a download."""
 
 from __future__ import annotations
 

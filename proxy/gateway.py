@@ -15,22 +15,20 @@ from pathlib import Path
 from typing import Any
 
 from . import wire
-from .attempt import Attempt
 from .cache import Cache
-from .certificates import Certificates
-from .door import admit
-from .log import Fields, Log
-from .packages import Archive, Packages
-from .policy import CALLER, Policy
+from .host.admission import admit
+from .host.certificates import Certificates
+from .log import Fields
+from .policy import CALLER
+from .state import AttemptState
 from .upstream import BUFFER, Upstream
-from .vault import Secret, Vault
 
 _SESSIONS = Path(wire.VOLUME, "sessions")
 _MAX_CONNECTIONS = 512  # of one attempt
 
 
 def _claim(folder: Path) -> None:
-    """Make this gateway's folder and hold its lock for life. Remove those that nobody holds."""
+    """Create and lock this gateway's folder, and remove the unlocked ones of dead gateways."""
     folder.mkdir(parents=True, exist_ok=True)
     fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_SH)
     for other in folder.parent.iterdir():
@@ -42,12 +40,13 @@ def _claim(folder: Path) -> None:
                 shutil.rmtree(other)
 
 
-class Door:
+class AttemptListener:
     """One attempt's socket and its connections."""
 
     server: asyncio.Server
 
-    def __init__(self, attempt: Attempt) -> None:
+    def __init__(self, attempt: AttemptState, certificates: Certificates) -> None:
+        self._certificates = certificates
         self.attempt = attempt
         self._open = 0
 
@@ -60,7 +59,7 @@ class Door:
                 )
             else:
                 with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError):
-                    await admit(self.attempt, (reader, writer))
+                    await admit(self.attempt, self._certificates, (reader, writer))
         finally:
             self._open -= 1
             writer.close()
@@ -71,7 +70,7 @@ class Gateway:
 
     def __init__(self, session: str) -> None:
         self.folder = _SESSIONS / session
-        self._doors: dict[str, Door] = {}
+        self._listeners: dict[str, AttemptListener] = {}
 
     async def configure(
         self,
@@ -94,29 +93,23 @@ class Gateway:
         def send(kind: str, fields: Fields) -> None:
             wire.send(path=path, event=kind, fields=fields)
 
-        attempt = Attempt(
-            policy=Policy(**policy),
-            log=Log(send),
-            vault=Vault(Secret(*secret) for secret in secrets),
-            packages=Packages(Archive(*archive) for archive in packages),
-            upstream=self._upstream,
-            certificates=self._certificates,
-            cache=self._cache,
+        attempt = AttemptState.create(send, self._upstream, self._cache, policy, secrets, packages)
+        listener = self._listeners[path] = AttemptListener(attempt, self._certificates)
+        listener.server = await asyncio.start_unix_server(
+            listener.serve, path, limit=BUFFER, backlog=1024
         )
-        door = self._doors[path] = Door(attempt)
-        door.server = await asyncio.start_unix_server(door.serve, path, limit=BUFFER, backlog=1024)
 
     async def sync(self, path: str) -> None:
         # What the sockets have already delivered takes a few turns of the loop to reach a hook.
         for _ in range(20):
             await asyncio.sleep(0)
-        if path in self._doors:
-            self._doors[path].attempt.sync()
+        if path in self._listeners:
+            self._listeners[path].attempt.sync()
 
     async def close(self, path: str) -> None:
-        if door := self._doors.pop(path, None):
-            door.server.close()
-            door.server.abort_clients()  # type: ignore[attr-defined,unused-ignore]
+        if listener := self._listeners.pop(path, None):
+            listener.server.close()
+            listener.server.abort_clients()  # type: ignore[attr-defined,unused-ignore]
 
 
 async def _serve(gateway: Gateway) -> None:

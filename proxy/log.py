@@ -1,7 +1,7 @@
-"""One attempt's events, bounded against floods.
+"""One attempt's events, with limits on how many are sent.
 
-The bounds start afresh at each flush, that is for each command, so that no command can use up
-what a later one needs for its verdict.
+The limits are reset at each flush, which ends a command. A noisy command therefore cannot crowd
+out the events that a later command's verdict needs.
 """
 
 from __future__ import annotations
@@ -22,8 +22,8 @@ class Log:
     def __init__(self, send: Callable[[str, Fields], None]) -> None:
         self._send = send
         self._counts: Counter[object] = Counter()
-        self._failing: set[tuple[str, str]] = set()  # errors sent and not made good
-        self._held: dict[tuple[str, str], Fields] = {}  # errors past the limit, likewise
+        self._failing: set[tuple[str, str]] = set()  # errors that were sent, with no success since
+        self._held: dict[tuple[str, str], Fields] = {}  # the same, past the limit
         self._downloads: set[tuple[str, str, str]] = set()
 
     def _within(self, limit: int, *key: object) -> bool:
@@ -47,9 +47,9 @@ class Log:
             self._failing.discard(key)
             self._emit("egress_allowed", {"host": host, "port": port, "path": path, **fields})
 
-    def blocked(self, host: str, port: int, reason: str, ignored: bool, registry: bool) -> None:
+    def blocked(self, host: str, port: int, reason: str, ignored: bool, **fields: object) -> None:
         if self._is_wanted((reason, ignored), (host[:_MAX_TEXT], port), _REPEATS):
-            fields = {"reason": reason, "ignored": ignored, "registry": registry}
+            fields |= {"reason": reason, "ignored": ignored}
             self._emit("egress_blocked", {"host": host, "port": port, **fields})
 
     def error(self, host: str, port: int, path: str, ignored: bool, **fields: object) -> None:
@@ -60,6 +60,10 @@ class Log:
             self._emit("egress_error", fields)
         elif not ignored and len(self._held) < LIMIT:
             self._held[key] = fields
+
+    def incomplete(self, host: str, port: int, kind: str) -> None:
+        if self._is_wanted((kind,), (host[:_MAX_TEXT], port), 1):
+            self._emit("egress_incomplete", {"host": host, "port": port, "kind": kind})
 
     def download(self, ecosystem: str, name: str, version: str, given: bool) -> None:
         key = (ecosystem, name, version)

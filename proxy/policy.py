@@ -7,8 +7,9 @@ import re
 import socket
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
+from urllib.parse import unquote, urlsplit
 
-from . import registries
+from . import registries, telemetry
 
 WEB_PORTS = (80, 443)
 CALLER = "host.docker.internal"
@@ -57,7 +58,7 @@ def parse_address(host: str) -> Address | None:
 
 
 def normal_host(host: str) -> str:
-    """The one spelling under which a host is compared."""
+    """Return the canonical spelling of a host, which is the one that is compared."""
     if address := parse_address(host):
         return str(address)
     host = host.lower().removesuffix(".")
@@ -86,7 +87,7 @@ def parse_entry(text: str) -> Entry:
     return Entry(host, port)
 
 
-def _names(entry: Entry, host: str) -> bool:
+def _matches_host(entry: Entry, host: str) -> bool:
     if host == entry.host:
         return True
     is_subdomain = host.endswith("." + entry.host) and re.fullmatch(_NAME, host)
@@ -97,13 +98,14 @@ def covers(entry: Entry | str, host: str, port: int) -> bool:
     if isinstance(entry, str):
         entry = parse_entry(entry)
     ports = (entry.port,) if entry.port else WEB_PORTS
-    return port in ports and _names(entry, normal_host(host))
+    return port in ports and _matches_host(entry, normal_host(host))
 
 
 def is_registry(host: str) -> bool:
-    """Whether the default allowlist covers `host`."""
+    """Whether `host` is a default registry that is open on every path."""
     host = normal_host(host)
-    return any(_names(Entry(registry), host) for registry in registries.HOSTS)
+    whole = (name for name in registries.HOSTS if name not in registries.ONLY_PATHS)
+    return any(_matches_host(Entry(name), host) for name in whole)
 
 
 def _destination(ip: str | Address) -> Address | None:
@@ -135,12 +137,17 @@ class Decision(NamedTuple):
 
 
 class Policy:
-    """One task's rules. The most specific entry wins; a tie goes to the earlier kind below."""
+    """One task's rules.
+
+    The most specific entry wins. Among entries for one host, the order is `passthrough`, `allow`
+    and `only`, `docs`, and the default registries. `pages` are the addresses of the task's docs.
+    """
 
     def __init__(
         self,
         *,
         docs: Iterable[str] = (),
+        pages: Iterable[str] = (),
         allow: Iterable[str] = (),
         only: Iterable[str] | None = None,
         ignore: Iterable[str] = (),
@@ -152,45 +159,68 @@ class Policy:
             (docs, Decision("docs_host_requires_read_docs")),
         ]
         rules = [(parse_entry(text), decision) for texts, decision in kinds for text in texts]
+        self._has_registries = only is None
         if only is None:
-            rules += [(Entry(host), Decision(registry=host)) for host in registries.HOSTS]
+            whole = (host for host in registries.HOSTS if host not in registries.ONLY_PATHS)
+            rules += [(Entry(host), Decision(registry=host)) for host in whole]
         self._rules = sorted(rules, key=lambda rule: -len(rule[0].host))
-        self._ignore = [parse_entry(text) for text in ignore]
+        self._ignore = [parse_entry(text) for text in [*ignore, *telemetry.TOOL_HOSTS]]
+        self._pages = {(url.hostname, unquote(url.path)) for url in map(urlsplit, pages)}
 
-    def connection(self, host: str, port: int) -> Decision:
-        host = normal_host(host)
+    def _best_rule(self, host: str, port: int) -> Decision:
         for entry, decision in self._rules:
             # The caller's machine opens one named port at a time.
             if covers(entry, host, port) and (entry.port or host != CALLER):
-                if not decision.refusal and is_refused_address(host):
-                    return Decision("address_refused")
                 return decision
         return Decision("not_allowlisted")
 
+    def _is_open_by_path(self, host: str) -> bool:
+        return self._has_registries and host in registries.ONLY_PATHS
+
+    def connection(self, host: str, port: int) -> Decision:
+        host = normal_host(host)
+        decision = self._best_rule(host, port)
+        if decision.refusal and port in WEB_PORTS and self._is_open_by_path(host):
+            return Decision(registry=host)
+        if not decision.refusal and is_refused_address(host):
+            return Decision("address_refused")
+        return decision
+
     def request(self, host: str, port: int, method: str, target: str) -> Decision:
         """Judge one HTTP request; `target` is its path and query."""
+        host = normal_host(host)
         decision = self.connection(host, port)
         if not decision.registry:
             return decision
         path, _, query = target.partition("?")
-        open_paths = registries.ONLY_PATHS.get(decision.registry)
         climbs = re.search(r"(?i)(/|%2f|\\|%5c)(\.|%2e){2}", path)
         reads = method in ("GET", "HEAD", "OPTIONS") or (
             method == "POST" and re.fullmatch(registries.READING_POSTS, path) and not climbs
         )
         if not reads or "git-receive-pack" in query:
             return Decision("download_only")
-        if open_paths and (
-            climbs or normal_host(host) != decision.registry or not re.fullmatch(open_paths, path)
+        if (open_paths := registries.ONLY_PATHS.get(host)) and (
+            climbs or not self._is_download(open_paths, host, path)
         ):
-            return Decision("not_allowlisted")
+            return self._best_rule(host, port)
         return decision
+
+    def _is_download(self, open_paths: str, host: str, path: str) -> bool:
+        """A path must match as it is written and as the server decodes it."""
+        plain = unquote(path)
+        matches = all(re.fullmatch(open_paths, form) for form in (path, plain))
+        return matches and (host, plain) not in self._pages
 
     def ports(self, host: str) -> list[int]:
         """The ports on which some entry names `host`, whether it opens or closes them."""
         host = normal_host(host)
-        entries = [entry for entry, _ in self._rules if _names(entry, host)]
+        entries = [entry for entry, _ in self._rules if _matches_host(entry, host)]
+        entries += [Entry(host)] if self._is_open_by_path(host) else []
         return sorted({port for e in entries for port in ((e.port,) if e.port else WEB_PORTS)})
 
-    def ignores(self, host: str, port: int) -> bool:
+    def ignores(self, host: str, port: int, path: str = "") -> bool:
+        """Whether a refusal or an error at this address is never the cause of a failure."""
+        optional = registries.OPTIONAL_PATHS.get(host)
+        if registries.NPM_AUDIT in path or (optional and re.fullmatch(optional, path)):
+            return True
         return any(covers(entry, host, port) for entry in self._ignore)

@@ -20,8 +20,9 @@ from . import dns, wire
 
 _NAMESERVER = "127.77.0.53"
 _SSH = 22
-# A client that leaves sooner than this was not going to wait for any network.
-_PATIENCE = 0.4
+_MAX_REPORTED = 20
+# A client that gives up sooner than this would have given up on a real network too.
+_MIN_WAIT_SECONDS = 0.4
 _RESOLVER_FILE = {"/etc/resolv.conf": f"nameserver {_NAMESERVER}\noptions timeout:30 attempts:2\n"}
 _HOST_FILES = {
     "/etc/hosts": f"127.0.0.1 localhost\n127.0.0.1 {wire.HOSTNAME}\n::1 ip6-localhost\n",
@@ -86,8 +87,20 @@ def _port_is_closed(address: tuple[str, int]) -> bool:
     return False
 
 
-class Attempt:
-    """The sockets of one attempt, all of which end with it."""
+def _failure_counts() -> tuple[int, int]:
+    """How many connections of this namespace had no route, and how many were refused."""
+    counts: dict[str, str] = {}
+    with suppress(OSError), open("/proc/net/snmp", encoding="ascii") as file:  # noqa: PTH123
+        for names, values in zip(file, file, strict=False):  # a line of names, a line of values
+            counts.update(zip(names.split(), values.split(), strict=False))
+    with suppress(OSError), open("/proc/net/snmp6", encoding="ascii") as file:  # noqa: PTH123
+        counts.update({line.split()[0]: line.split()[1] for line in file})
+    no_route = int(counts.get("OutNoRoutes", 0)) + int(counts.get("Ip6OutNoRoutes", 0))
+    return no_route, int(counts.get("AttemptFails", 0))
+
+
+class AttemptSockets:
+    """The connections and listeners of one attempt, which are all closed when it ends."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -96,6 +109,21 @@ class Attempt:
         self._sockets: set[socket.socket] = set()
         self._names: dict[str, str] = {}
         self._lock = allocate_lock()
+        # Since the last call of `failed_connections`:
+        self._resolved: set[str] = set()
+        self._reached: set[str] = set()
+        self._failures = _failure_counts()
+
+    def failed_connections(self) -> list[tuple[str, str]]:
+        """The kind and host of direct connections that failed without reaching the relay.
+
+        The kernel counts them, but does not say where they were going.
+        """
+        (no_route, refused), self._failures = self._failures, _failure_counts()
+        unreached = sorted(self._resolved - self._reached)[:_MAX_REPORTED]
+        self._resolved, self._reached = set(), set()
+        found = [("no_route", "")] if self._failures[0] > no_route else []
+        return found + [("closed_port", name) for name in unreached if self._failures[1] > refused]
 
     def proceed(self) -> None:
         self._answered = True
@@ -116,7 +144,7 @@ class Attempt:
             time.sleep(0.005)
             if watching and client_is_gone():
                 watching = False
-                self.gave_up |= time.monotonic() - since > _PATIENCE
+                self.gave_up |= time.monotonic() - since > _MIN_WAIT_SECONDS
         if self._ended:
             raise ConnectionError("the attempt is over")
         gateway = socket.socket(socket.AF_UNIX)
@@ -124,7 +152,9 @@ class Attempt:
         return gateway
 
     def carry(self, client: socket.socket, target: str | None = None) -> None:
-        """Join a client to the gateway; `target` is for one that does not know it has a proxy."""
+        """Connect a client to the gateway. For one that ignores the proxy, tunnel to `target`."""
+        if target:
+            self._reached.add(target.rpartition(":")[0])
         self._sockets.add(client)
         try:
             with self._connect(lambda: _hung_up(client)) as gateway:
@@ -158,6 +188,7 @@ class Attempt:
             ports = [int(port) for port in _ask(gateway, f"RESOLVE {name}").split()]
         if not ports:
             return query.answer(dns.NO_SUCH_NAME)
+        self._resolved.add(name)
         return query.answer(address=self._listen(name, ports) if query.kind == dns.A else None)
 
     def _listen(self, name: str, ports: list[int]) -> str:
@@ -189,14 +220,14 @@ class Relay:
     """Its public methods are what the host may call."""
 
     def __init__(self) -> None:
-        self._attempt: Attempt | None = None
+        self._attempt: AttemptSockets | None = None
 
     def begin(self, path: str, owns_namespace: bool) -> None:
         for name, text in (_RESOLVER_FILE | (_HOST_FILES if owns_namespace else {})).items():
             os.chmod(name, 0o644)  # noqa: PTH101
             with open(name, "w", encoding="utf-8") as file:  # noqa: PTH123
                 file.write(text)
-        earlier, self._attempt = self._attempt, Attempt(path)
+        earlier, self._attempt = self._attempt, AttemptSockets(path)
         if earlier:
             earlier.end()
         else:
@@ -209,6 +240,9 @@ class Relay:
             return False
         self._attempt.proceed()
         return self._attempt.gave_up
+
+    def failed_connections(self) -> list[tuple[str, str]]:
+        return self._attempt.failed_connections() if self._attempt else []
 
     def http_get(self, url: str, timeout: float) -> dict[str, object]:
         from .probe import http_get

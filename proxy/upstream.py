@@ -97,7 +97,7 @@ class Upstream:
         return addresses
 
     def _addresses(self, host: str) -> asyncio.Future[list[str] | OSError]:
-        """A connection goes to the very addresses that were checked."""
+        """Resolve a name once, so that connections go to the addresses that were checked."""
         now = time.monotonic()
         if host not in self._names or self._names[host][0] < now:
             self._names = {name: row for name, row in self._names.items() if row[0] >= now}
@@ -105,7 +105,7 @@ class Upstream:
         return asyncio.shield(self._names[host][1])
 
     async def refuses(self, host: str) -> bool:
-        """A name that has no address here passes: the caller's proxy may know it."""
+        """Whether `host` resolves to a refused address. A proxy may know a name that we do not."""
         with contextlib.suppress(TimeoutError):
             return isinstance(await asyncio.wait_for(self._addresses(host), 0.5), RefusedAddress)
         return False

@@ -75,7 +75,7 @@ class Vault:
         return self._pattern.sub(lambda match: self._masks[match[0]], data) if self._masks else data
 
     def scrub_start(self, data: bytes) -> tuple[bytes, bytes]:
-        """Scrub all but an end that more data could turn into a secret, and return both."""
+        """Return the scrubbed data, and a tail that is held back since it may begin a secret."""
         cut = len(data)
         for real in self._masks:
             at = data.find(real[:1], max(0, len(data) - len(real) + 1))

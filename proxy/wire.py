@@ -1,7 +1,7 @@
 """What the host, the gateway and the relays agree on.
 
 The host writes one JSON object a line to stdin: `{"id", "do", "with"}`. Each is answered on stdout
-by `{"id", "result"}` or `{"id", "error"}`. A line without an id is news that nobody asked for.
+by `{"id", "result"}` or `{"id", "error"}`. A line without an id is a notification.
 """
 
 from __future__ import annotations

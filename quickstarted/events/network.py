@@ -29,13 +29,15 @@ class EgressBlocked(Egress, name="egress_blocked"):
         "address_refused",  # it resolves to a loopback or link-local address
         "host_mismatch",  # CONNECT host, SNI and Host disagree
     ]
-    ignored: bool = False  # under network.ignore
+    ignored: bool = False  # under network.ignore, or a tool's telemetry
     registry: bool = False  # a registry that the task made a docs host
+    path: str = ""  # empty if the connection was refused before any request
+    not_http: bool = False  # the port is allowed, but the client spoke another protocol
 
 
 class EgressError(Egress, name="egress_error"):
     kind: Literal[
-        "status",  # 5xx or 429
+        "status",  # 5xx, 429, or a 403 that reports a rate limit
         "no_answer",  # no address, no connection, a timeout or a cut-off body
         "upstream_certificate",  # the gateway does not trust the host
         "client_certificate",  # the sandbox's client does not trust the gateway
@@ -44,6 +46,19 @@ class EgressError(Egress, name="egress_error"):
     status: int | None = None
     detail: str = ""
     ignored: bool = False
+
+
+class EgressIncomplete(Egress, name="egress_incomplete"):
+    """A connection that never carried a request. Working programs cause these too.
+
+    The host is empty and the port is 0 where they are not known.
+    """
+
+    kind: Literal[
+        "no_route",  # a direct connection to an IP address
+        "closed_port",  # a direct connection to an allowed host, on a port that is not allowed
+        "tls_dropped",  # the client hung up after it was shown the gateway's certificate
+    ]
 
 
 class Download(Event, name="download"):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def attribution_notes(task: Task) -> Iterator[str]:
     policy = Policy(docs=task.docs_hosts, **task.network.model_dump())
     for entry in map(parse_entry, task.docs_hosts):
-        if not policy.connection(entry.host, entry.port or WEB_PORTS[-1]).refusal:
+        if not policy.request(entry.host, entry.port or WEB_PORTS[-1], "GET", "/").refusal:
             yield (
                 f"The shell can reach the docs host {entry} too, so reads from it are not fully "
                 "attributable."

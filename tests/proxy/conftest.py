@@ -100,6 +100,7 @@ class Bench:
         """Run a script in a new folder; return its status and output."""
         result = self.box.run(f'cd "$(mktemp -d)" || exit\n{script}')
         self.channel.sync()
+        self.relay.flush()
         return result
 
     def output(self, script):

@@ -87,7 +87,7 @@ def test_another_gateway_shares_the_cache_unless_it_is_cold(bench, new_bench, ho
 
 
 def store(cache, name, size):
-    place = cache.place("https", HOST, 443, f"/packages/{name}.whl")
+    place = cache.path_for("https", HOST, 443, f"/packages/{name}.whl")
     draft = Draft(cache, place)
     draft.write(b"x" * size)
     draft.keep()

@@ -64,7 +64,7 @@ def _describe(path: Path) -> Archive:
 
 
 class _Process:
-    """One life of the gateway's container."""
+    """The gateway's container. If it dies, the next attempt gets a new one."""
 
     rpc: RpcClient
 
@@ -170,9 +170,9 @@ class Gateway:
             undo.pop_all()
         return process
 
-    def _deliver(self, news: dict[str, Any]) -> None:
-        if channel := self._channels.get(news["path"]):
-            channel.emit(EVENT_TYPES[news["event"]](**news["fields"]))
+    def _deliver(self, notification: dict[str, Any]) -> None:
+        if channel := self._channels.get(notification["path"]):
+            channel.emit(EVENT_TYPES[notification["event"]](**notification["fields"]))
 
     def _lost(self, started: Future[_Process], reason: str) -> None:
         with self._lock:
@@ -230,6 +230,7 @@ class Channel:
         secret_hosts = [host for name in values for host in task.secrets[name].hosts]
         self._policy = task.network.model_dump() | {
             "docs": task.docs_hosts,
+            "pages": task.docs.route,
             "allow": [*task.network.allow, *secret_hosts],
         }
         self.packages = {path: _describe(path) for path in task.packages}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from quickstarted.events import EgressIncomplete
 from quickstarted.proxy import wire
 from quickstarted.sandbox.base import HttpAnswer
 from quickstarted.sandbox.docker.engine import Engine
@@ -101,6 +102,12 @@ class Relay:
         self._channel = channel
         self._rpc.call("begin", path=channel.path, owns_namespace=self._owns_namespace)
 
+    def flush(self) -> None:
+        """Emit an event for the direct connections that have failed since the last call."""
+        if channel := self._channel:
+            for kind, host in self._rpc.call("failed_connections"):
+                channel.emit(EgressIncomplete(host=host, port=0, kind=kind))
+
     def http_get(self, url: str, timeout: float) -> HttpAnswer:
         """One GET from inside the namespace. A redirect is not followed."""
         answer = self._rpc.call("http_get", timeout, url=url, timeout=timeout)
@@ -111,9 +118,9 @@ class Relay:
         self._channel = None
         self._rpc.close()
 
-    def _on_need(self, news: dict[str, Any]) -> None:
+    def _on_need(self, notification: dict[str, Any]) -> None:
         channel = self._channel
-        if channel and channel.path == news["need"]:
+        if channel and channel.path == notification["need"]:
             channel.connect(lambda: bool(self._rpc.call("proceed", path=channel.path)))
 
     def _on_end(self, reason: str) -> None:
@@ -134,6 +141,7 @@ class AttemptNetwork:
 
     def flush(self) -> None:
         self.channel.sync()
+        self.relay.flush()
 
     def http_get(self, url: str, seconds: float) -> HttpAnswer:
         return self.relay.http_get(url, seconds)

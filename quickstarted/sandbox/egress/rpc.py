@@ -13,21 +13,21 @@ from quickstarted.errors import HarnessError
 from quickstarted.sandbox.docker.engine import Container
 from quickstarted.sandbox.session.supervisor import STDOUT
 
-_PATIENCE = 120
+_TIMEOUT_SECONDS = 120
 
 
 class RpcClient:
-    """`on_news` and `on_end` run on the rpc's own thread, and must not wait for a call."""
+    """`on_notification` and `on_end` run on the reading thread, so they cannot wait for a call."""
 
     def __init__(
         self,
         container: Container,
-        on_news: Callable[[dict[str, Any]], None],
+        on_notification: Callable[[dict[str, Any]], None],
         on_end: Callable[[str], None] = lambda _: None,
     ) -> None:
         self._role = container.role
         self._stream = container.attach()
-        self._on_news = on_news
+        self._on_notification = on_notification
         self._on_end = on_end
         self._ids = itertools.count()
         self._waiting: dict[int, Future[Any]] = {}
@@ -49,13 +49,13 @@ class RpcClient:
 
     def call(self, method: str, extra_seconds: float = 0, /, **arguments: object) -> Any:
         try:
-            return self.post(method, **arguments).result(_PATIENCE + extra_seconds)
+            return self.post(method, **arguments).result(_TIMEOUT_SECONDS + extra_seconds)
         except TimeoutError:
             self.close()
             raise HarnessError(f"The {self._role} stopped answering.") from None
 
     def close(self) -> None:
-        """The process ends with its stdin."""
+        """Close the process's stdin, which makes it exit."""
         self._stream.close()
 
     def _read(self) -> None:
@@ -76,7 +76,7 @@ class RpcClient:
 
     def _receive(self, message: dict[str, Any]) -> None:
         if "id" not in message:
-            self._on_news(message)
+            self._on_notification(message)
             return
         with self._lock:
             result = self._waiting.pop(message["id"])
@@ -85,8 +85,8 @@ class RpcClient:
         else:
             result.set_result(message["result"])
 
-    def _end(self, last_words: str) -> None:
-        detail = f" ({last_words})" if last_words else ""
+    def _end(self, last_error: str) -> None:
+        detail = f" ({last_error})" if last_error else ""
         reason = f"The {self._role} stopped{detail}, which cut the sandbox off from the network."
         with self._lock:
             self._ended = reason

@@ -11,11 +11,11 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from mitmproxy import certs
 from OpenSSL import SSL  # type: ignore[import-not-found,unused-ignore]
 
-from .policy import parse_address
+from ..policy import parse_address
 
 
 def _choose_protocol(_: Any, offers: list[bytes]) -> Any:
-    """HTTP/1.1 where possible: only there does a slow client slow the download down."""
+    """Prefer HTTP/1.1: over HTTP/2, mitmproxy buffers all that a slow client has not read."""
     wanted = (name for name in (b"http/1.1", b"h2") if name in offers)
     return next(wanted, SSL.NO_OVERLAPPING_PROTOCOLS)
 

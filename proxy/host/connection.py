@@ -1,32 +1,32 @@
-"""One client's connection, run by mitmproxy's proxy core.
-
-The core is used without mitmproxy's master and stock addons. That starts sooner, takes a Unix
-socket as it is, lets `Upstream` choose every address, and turns a failing hook into a closed
-connection, where the master would let the traffic pass.
-"""
+"""One client's connection: mitmproxy's core parses it, and calls the addons' hooks."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 import logging
 import re
 import time
 import traceback
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, BinaryIO
 
-from mitmproxy import connection
+from mitmproxy import connection, http
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import events, layer, layers, mode_specs, server
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layers.http import HTTPMode
 from OpenSSL import SSL  # type: ignore[import-not-found,unused-ignore]
 
-from .attempt import Attempt
-from .exchange import Exchange
-from .policy import Entry, normal_host
-from .upstream import BUFFER, RefusedAddress
+from ..addon import gateway_addons
+from ..addons.client import Client, register
+from ..policy import Entry, normal_host
+from ..state import AttemptState
+from ..upstream import BUFFER, RefusedAddress, Streams
+from .certificates import Certificates
+from .streams import FileServer, LargeReader
 
 MAX_UPLOAD = 64 << 20
 
@@ -46,62 +46,36 @@ _MODE = mode_specs.ProxyMode.parse("regular")
 _FILE_HOST = "<file>"
 
 
-class FileServer:
-    """Both ends of a connection to a server that answers with one file.
-
-    The core streams only what a server sends, and this way a large file never sits in memory.
-    """
-
-    def __init__(self, file: BinaryIO, size: int) -> None:
-        self._file = file
-        self._left = size
-        self._head = (
-            b"HTTP/1.1 200 OK\r\nContent-Type: application/octet-stream\r\n"
-            b"Content-Length: %d\r\n\r\n" % size
-        )
-
-    async def read(self, _: int) -> bytes:
-        await asyncio.sleep(0)
-        data = self._file.read(min(self._left, BUFFER))
-        self._left -= len(data)
-        head, self._head = self._head, b""
-        return head + data
-
-    def is_closing(self) -> bool:
-        return True  # so the core sends it nothing
-
-    async def drain(self) -> None:
-        pass
-
-    def close(self) -> None:
-        self._file.close()
+@functools.cache
+def _addon_hooks(name: str) -> list[Callable[[Any], Any]]:
+    return [getattr(addon, name) for addon in gateway_addons if hasattr(addon, name)]
 
 
-class _Reader:
-    """Reads in larger pieces than the core asks for, which costs less for each byte."""
+class _HostedClient(Client):
+    """Gives the addons what only our own host can do."""
 
-    def __init__(self, reader: asyncio.StreamReader, first: bytes = b"") -> None:
-        self._reader = reader
-        self._first = first
+    def __init__(self, attempt: AttemptState, handler: Connection) -> None:
+        super().__init__(attempt)
+        self._handler = handler
 
-    async def read(self, _: int) -> bytes:
-        first, self._first = self._first, b""
-        return first or await self._reader.read(BUFFER)
+    def seconds_ready(self) -> float:
+        return self._handler.seconds_ready()
+
+    def send_file(self, flow: http.HTTPFlow, file: BinaryIO, size: int) -> None:
+        flow.request.scheme = "http"
+        flow.request.data.host, flow.request.data.port = self._handler.offer(file, size)
+
+    def disconnect(self) -> None:
+        self._handler.abort()
 
 
 class Connection(server.ConnectionHandler):  # type: ignore[misc]
-    """A method named `on_HOOK` handles mitmproxy's hook of that name."""
+    """A method named `on_HOOK` does the work of mitmproxy's built-in addons for that hook."""
 
     def __init__(
-        self,
-        attempt: Attempt,
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-        *,
-        tunnel: tuple[str, int] | None = None,
-        head: bytes = b"",
+        self, attempt: AttemptState, certificates: Certificates, streams: Streams, head: bytes
     ) -> None:
-        """Serve the inside of a `tunnel`, or else proxy requests that start with `head`."""
+        """`head` is the start of the first request, which has been read already."""
         client = connection.Client(
             peername=("sandbox", 0),
             sockname=("gateway", 0),
@@ -109,26 +83,50 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
             proxy_mode=_MODE,
             state=connection.ConnectionState.OPEN,
         )
-        context = Context(client, _OPTIONS)
-        context.server.address = tunnel
-        super().__init__(context)
-        self.layer = (
-            layer.NextLayer(context) if tunnel else layers.HttpLayer(context, HTTPMode.regular)
-        )
-        self.transports[client] = server.ConnectionIO(None, _Reader(reader, head), writer)
-        self._attempt = attempt
-        self._writer = writer
-        self._host, self._port = tunnel or ("", 0)
-        self._exchanges: dict[str, Exchange] = {}
+        self.context = Context(client, _OPTIONS)
+        super().__init__(self.context)
+        register(client, _HostedClient(attempt, self))
+        self._attempt, self._certificates = attempt, certificates
+        self._reader, self._writer = streams
+        self._head = head
+        self._host, self._port = "", 0
         self._files: dict[int, FileServer] = {}
         self._offered = self._buffered = self._draining = 0
         self._drained = time.monotonic()
         self._tls: Any = None
         self._aborted = False
 
-    @property
-    def seconds_hungry(self) -> float:
-        """For how long the client has been ready for more. Until then no server is read."""
+    async def serve(self, tunnel: tuple[str, int] | None = None) -> None:
+        """Serve the inside of a `tunnel` that was accepted, or else plain proxy requests."""
+        if tunnel:
+            self._host, self._port = self.context.server.address = tunnel
+            self.layer = layer.NextLayer(self.context)
+        else:
+            self.layer = layers.HttpLayer(self.context, HTTPMode.regular)
+        reader = LargeReader(self._reader, b"" if tunnel else self._head)
+        self.transports[self.client] = server.ConnectionIO(None, reader, self._writer)
+        await self.handle_client()
+
+    async def run_addons(self, name: str, argument: Any) -> None:
+        """Call one hook of each addon. If one raises, the connection is closed."""
+        try:
+            for hook in _addon_hooks(name):
+                if pending := hook(argument):
+                    await pending
+        except Exception:
+            self.log("a hook failed", logging.ERROR)
+
+    async def handle_hook(self, hook: Any) -> None:
+        (argument,) = hook.args()
+        try:
+            if own := getattr(self, f"on_{hook.name}", None):
+                own(argument)
+        except Exception:
+            self.log("a hook failed", logging.ERROR)
+        if hook.name != "http_connect":
+            await self.run_addons(hook.name, argument)
+
+    def seconds_ready(self) -> float:
         return 0 if self._draining else time.monotonic() - self._drained
 
     async def drain_writers(self) -> None:
@@ -140,7 +138,7 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
             self._drained = time.monotonic()
 
     def close_connection(self, closing: Any, half_close: bool = False) -> None:
-        """The core just hangs up, which a TLS client takes for an answer cut short."""
+        """Send TLS's close_notify first. Without it, a client takes the body for cut short."""
         if closing is self.client and self._tls and not self._writer.is_closing():
             with contextlib.suppress(SSL.Error):
                 self._tls.shutdown()
@@ -154,7 +152,7 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
         return _FILE_HOST, self._offered
 
     def abort(self) -> None:
-        """From here on, nothing passes in either direction."""
+        """Close both sides at once, and drop whatever has not been sent."""
         self._aborted = True
         self._writer.close()
         for transport in self.transports.values():
@@ -176,18 +174,14 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
         elif isinstance(event, events.ConnectionClosed):
             event.connection.state = connection.ConnectionState.CLOSED
 
-    def _release_buffer(self) -> None:
-        self._attempt.buffered -= self._buffered
-        self._buffered = 0
-
     async def _dial(self, destination: Any) -> tuple[Any, Any]:
         host, port = destination.address
         if host == _FILE_HOST:
             file = self._files.pop(port)
             return file, file
         scheme = "https" if destination.tls else "http"
-        reader, writer = await self._attempt.upstream.connect(scheme, host, port)
-        return _Reader(reader), writer
+        reader, writer = await self._attempt.upstream.connect(scheme, normal_host(host), port)
+        return LargeReader(reader), writer
 
     async def open_connection(self, command: Any) -> None:
         destination = command.connection
@@ -195,7 +189,7 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
             reader, writer = await self._dial(destination)
         except RefusedAddress:
             host, port = destination.address
-            self._attempt.refuse(host, port, "address_refused")
+            self._attempt.refuse(normal_host(host), port, "address_refused")
             self.abort()
         except OSError as error:
             destination.error = str(error) or "no connection in time"
@@ -210,16 +204,8 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
             finally:
                 writer.close()
 
-    async def handle_hook(self, hook: Any) -> None:
-        try:
-            handler = getattr(self, f"on_{hook.name}", None)
-            if handler and (pending := handler(*hook.args())):
-                await pending
-        except Exception:
-            self.log("a hook failed", logging.ERROR)
-
     def log(self, message: str, level: int = logging.INFO, exc_info: object = None) -> None:
-        """The core reports its own crashes here. Their text may quote a secret."""
+        """Turn a crash into a fault. Only its place is logged: its text may quote a secret."""
         if level >= logging.ERROR:
             lines = re.findall(r'([\w.]+)", line (\d+)', traceback.format_exc())
             where = ":".join(lines[-1]) if lines else "a connection"
@@ -236,7 +222,7 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
         elif re.match(rb"[A-Z]{3,}( |\Z)", data):
             choice.layer = layers.HttpLayer(context, HTTPMode.transparent)
         else:
-            self._attempt.refuse(self._host, self._port, "not_allowlisted")
+            self._attempt.refuse(self._host, self._port, "not_allowlisted", not_http=True)
             self._attempt.log.note(
                 f"{Entry(self._host, self._port)} was sent something other than HTTP, which "
                 "needs an entry under network.passthrough."
@@ -244,57 +230,23 @@ class Connection(server.ConnectionHandler):  # type: ignore[misc]
             self.abort()
 
     def on_tls_start_client(self, tls: Any) -> None:
-        if normal_host(self.client.sni or self._host) != self._host:
-            self._attempt.refuse(self._host, self._port, "host_mismatch")
-            self.abort()
-        else:
-            self._tls = tls.ssl_conn = self._attempt.certificates.for_client(self._host)
+        if not self._aborted:
+            self._tls = tls.ssl_conn = self._certificates.for_client(self._host)
 
     def on_tls_start_server(self, tls: Any) -> None:
         protocol = self.client.alpn or b"http/1.1"
-        tls.ssl_conn = self._attempt.certificates.for_server(tls.conn.address[0], protocol)
-
-    def on_tls_failed_client(self, tls: Any) -> None:
-        # Only an alert counts: installers also drop handshakes that they no longer need.
-        if re.search(r"alert (unknown ca|.*certificate)", tls.conn.error):
-            detail = "the client does not trust the gateway's certificate"
-            self._attempt.fail(self._host, self._port, "", "client_certificate", detail)
+        tls.ssl_conn = self._certificates.for_server(normal_host(tls.conn.address[0]), protocol)
 
     def on_http_connect(self, _: Any) -> None:
         self.abort()  # only a connection's first request may open a tunnel
 
-    async def on_request(self, flow: Any) -> None:
-        self._release_buffer()
-        exchange = self._exchanges[flow.id] = Exchange(self._attempt, self, flow)
-        await exchange.request()
+    def _release_buffer(self, _: Any) -> None:
+        self._attempt.buffered -= self._buffered
+        self._buffered = 0
 
-    def on_responseheaders(self, flow: Any) -> None:
-        if exchange := self._exchanges.get(flow.id):
-            exchange.response_headers()
-        else:
-            self.abort()
+    on_request = on_websocket_message = _release_buffer
 
-    def on_response(self, flow: Any) -> None:
-        if exchange := self._exchanges.pop(flow.id, None):
-            exchange.response()
-
-    def on_error(self, flow: Any) -> None:
-        if exchange := self._exchanges.pop(flow.id, None):
-            cancelled = flow.request.is_http2 and "reset by client" in flow.error.msg
-            if cancelled or not self.client.connected:
-                exchange.client_left()
-            else:
-                exchange.server_failed(flow.error.msg)
-
-    def on_websocket_message(self, flow: Any) -> None:
-        self._release_buffer()
-        message = flow.websocket.messages.pop()
-        if not message.from_client:
-            message.content = self._attempt.vault.scrub(message.content)
-
-    def on_client_disconnected(self, _: Any) -> None:
-        self._release_buffer()
-        while self._exchanges:
-            self._exchanges.popitem()[1].client_left()
+    def on_client_disconnected(self, client: Any) -> None:
+        self._release_buffer(client)
         for file in self._files.values():
             file.close()

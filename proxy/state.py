@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
-from . import registries
+from .cache import Cache
+from .log import Fields, Log
+from .packages import Archive, Packages
 from .policy import CALLER, WEB_PORTS, Entry, Policy, Reason, is_registry
-
-if TYPE_CHECKING:
-    from .cache import Cache
-    from .certificates import Certificates
-    from .exchange import Exchange
-    from .log import Log
-    from .packages import Packages
-    from .upstream import Upstream
-    from .vault import Vault
+from .upstream import Upstream
+from .vault import Secret, Vault
 
 _MESSAGES: dict[Reason, str] = {
     "docs_host_requires_read_docs": "{} is a docs host. Read its pages with the read_docs tool.",
@@ -28,22 +24,51 @@ _MESSAGES: dict[Reason, str] = {
 
 
 @dataclass
-class Attempt:
+class AttemptState:
     policy: Policy
     log: Log
     vault: Vault
     packages: Packages
     upstream: Upstream
-    certificates: Certificates
     cache: Cache | None
-    exchanges: set[Exchange] = field(default_factory=set)  # those that wait for a server
+    # By flow, for each request that waits for a server: a function that logs a long silence.
+    silence_checks: dict[str, Callable[[], None]] = field(default_factory=dict)
     last_answer: float = 0  # when a request was last answered in full
     buffered: int = 0  # bytes from the sandbox that are not yet a whole request
 
-    def refuse(self, host: str, port: int, reason: Reason) -> str:
+    @classmethod
+    def create(
+        cls,
+        send: Callable[[str, Fields], None],
+        upstream: Upstream,
+        cache: Cache | None,
+        policy: Mapping[str, Any],
+        secrets: Iterable[Any] = (),
+        packages: Iterable[Any] = (),
+    ) -> AttemptState:
+        """Build the state from an attempt's settings as they arrive in JSON."""
+        return cls(
+            policy=Policy(**policy),
+            log=Log(send),
+            vault=Vault(Secret(*secret) for secret in secrets),
+            packages=Packages(Archive(*archive) for archive in packages),
+            upstream=upstream,
+            cache=cache,
+        )
+
+    def refuse(
+        self, host: str, port: int, reason: Reason, path: str = "", *, not_http: bool = False
+    ) -> str:
         """Log a refusal, and return what to tell the client."""
-        registry = reason == "docs_host_requires_read_docs" and is_registry(host)
-        self.log.blocked(host, port, reason, self.policy.ignores(host, port), registry)
+        self.log.blocked(
+            host,
+            port,
+            reason,
+            ignored=self.policy.ignores(host, port, path),
+            registry=reason == "docs_host_requires_read_docs" and is_registry(host),
+            path=path,
+            not_http=not_http,
+        )
         entry = Entry(host, None if port in WEB_PORTS and host != CALLER else port)
         shown = re.sub(r"[^\w.:\[\]-]", "?", str(entry)[:260], flags=re.ASCII)
         return "quickstarted: " + _MESSAGES[reason].format(shown)
@@ -51,13 +76,14 @@ class Attempt:
     def fail(
         self, host: str, port: int, path: str, kind: str, detail: str, status: int | None = None
     ) -> None:
-        ignored = self.policy.ignores(host, port) or bool(re.search(registries.ASIDES, path))
+        """Log a request that was allowed and got no usable answer."""
+        ignored = self.policy.ignores(host, port, path)
         detail = self.vault.scrub(detail.encode(errors="replace")).decode(errors="replace")
         self.log.error(host, port, path, ignored, kind=kind, detail=detail, status=status)
 
     def look_up(self, name: str) -> list[int]:
-        """The open ports of a name that a client asked DNS for."""
-        name = re.sub(r"^(_[^.]*\.)+", "", name)  # a service record is about the rest
+        """Return the open ports of a name that a client asked DNS for, or log its refusal."""
+        name = re.sub(r"^(_[^.]*\.)+", "", name)  # `_db._tcp.acme.test` asks about acme.test
         refusals = {
             port: self.policy.connection(name, port).refusal
             for port in self.policy.ports(name)[::-1] or [443]
@@ -69,6 +95,7 @@ class Attempt:
         return ports
 
     def sync(self) -> None:
-        for exchange in list(self.exchanges):
-            exchange.report_long_silence()
+        """Send every event that belongs to the command that has just ended."""
+        for check in list(self.silence_checks.values()):
+            check()
         self.log.flush()
