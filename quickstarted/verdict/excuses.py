@@ -1,19 +1,38 @@
-"""Causes of a failed command that are not the docs': the network's, and the machine's."""
+"""Reasons for a failed command that are not the docs' fault: the network and the machine."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import json
+import re
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from quickstarted.events import EgressAllowed, EgressBlocked, EgressError
+from quickstarted.events import EgressBlocked, EgressError, EgressIncomplete
+from quickstarted.proxy.policy import CALLER, WEB_PORTS, Entry
 from quickstarted.results import Classification
+from quickstarted.verdict import network_causes
 from quickstarted.verdict.timeline import Command
 
 _LIMITS = {
-    "memory": ("ran out of memory", "Raise --memory."),
-    "processes": ("reached the limit on processes", "Have it start fewer processes or threads."),
+    "memory": ("ran out of memory", "Raise the limit with `--memory`."),
+    "processes": ("reached the limit on processes", "Make it start fewer processes or threads."),
     "output": ("printed more than the limit", "Send its output to a file or to /dev/null."),
 }
+_WHY_REFUSED = {
+    "not_allowlisted": "which the task does not allow",
+    "docs_host_requires_read_docs": "which is a docs host and closed to the shell",
+    "download_only": "which is open for downloads only",
+    "address_refused": "which is a loopback or link-local address",
+    "host_mismatch": "because the request also named a different host",
+}
+_SSH_PORT = 22
+_SSH_ADVICE = (
+    "The sandbox has no SSH key, and neither may a newcomer. For git, give the HTTPS address in "
+    "the docs."
+)
+_GIT_LACKS_SSH = re.compile(r"cannot run ssh: No such file|\bssh: (command )?not found")
+_MAX_HOSTS = 5  # in one piece of advice
 
 
 @dataclass(frozen=True)
@@ -26,40 +45,69 @@ class Verdict:
     page: str | None = None  # a page that is at fault as a whole
 
 
-def entry(event: EgressBlocked | EgressError) -> str:
-    return event.host if event.port in (80, 443) else f"{event.host}:{event.port}"
+def entry(event: EgressBlocked | EgressError | EgressIncomplete) -> str:
+    """The event's host as a task would list it under `network`."""
+    is_implied = event.port in WEB_PORTS and event.host != CALLER
+    return str(Entry(event.host, None if is_implied else event.port))
 
 
-def _mend(event: EgressBlocked) -> str:
-    line = f"`network: {{allow: [{entry(event)}]}}`"
+def _yaml(key: str, *entries: str) -> str:
+    """A line for a task file, in backticks."""
+    items = (each if re.fullmatch(r"\w[\w.:-]*", each) else json.dumps(each) for each in entries)
+    return f"`network: {{{key}: [{', '.join(items)}]}}`"
+
+
+def _allow_advice(entries: Sequence[str]) -> str:
+    flags = " ".join(f"--allow {shlex.quote(each)}" for each in entries)
+    return f"{_yaml('allow', *entries)} to the task, or run with `{flags}`"
+
+
+def _can_be_allowed(event: EgressBlocked) -> bool:
+    is_policy = event.reason not in ("address_refused", "host_mismatch")
+    return is_policy and not event.not_http and event.port != _SSH_PORT
+
+
+def _refusal_advice(refusals: Sequence[EgressBlocked]) -> str:
+    event = refusals[0]
     if event.reason == "address_refused":
-        return "Name a server on this machine as host.docker.internal:PORT, or use `services`."
+        return (
+            f"Reach a server on your machine as {CALLER}:PORT, or start it under `services` in "
+            "the task."
+        )
     if event.reason == "host_mismatch":
-        return "Have the client name the same host in its URL, its TLS hello and its Host header."
+        return "Make the client use the same host in its URL, TLS handshake and Host header."
+    if event.port == _SSH_PORT:
+        return _SSH_ADVICE
+    if event.not_http:
+        line = _yaml("passthrough", entry(event))
+        return f"The client does not speak HTTP there. Add {line} to the task."
+    entries = list(dict.fromkeys(map(entry, filter(_can_be_allowed, refusals))))[:_MAX_HOSTS]
     if event.registry:
-        return f"It is a registry: take it out of `docs.allow`, or add {line} to the task."
+        return f"It is a registry: take it out of `docs.allow`. Or add {_allow_advice(entries)}."
     return (
-        f"Add {line} to the task or, if the command does not need that host, list it under "
-        "`network.ignore`."
+        f"Add {_allow_advice(entries)}. If the command works without it, add "
+        f"{_yaml('ignore', *entries)} instead."
     )
 
 
-def _refusal(command: Command, event: EgressBlocked) -> Verdict:
-    why = {
-        "docs_host_requires_read_docs": ", which is a docs host",
-        "download_only": ", which is for download only",
-        "address_refused": ", which is a loopback or link-local address",
-    }.get(event.reason, "")
-    reason = f"{command.name} failed after it was refused {entry(event)}{why}."
-    return Verdict(Classification.HARNESS_ERROR, reason, _mend(event), command)
+def _refusal(command: Command, refusals: Sequence[EgressBlocked]) -> Verdict:
+    event = refusals[0]
+    why = _WHY_REFUSED[event.reason]
+    reason = f"{command.name} failed after the gateway refused {entry(event)}, {why}."
+    return Verdict(Classification.HARNESS_ERROR, reason, _refusal_advice(refusals), command)
+
+
+def _untrusted_gateway(command: Command, event: EgressError | EgressIncomplete) -> Verdict:
+    host = entry(event)
+    reason = f"{command.name} failed: its client rejected the gateway's certificate for {host}."
+    advice = f"Add {_yaml('passthrough', host)} to the task, so that it gets the host's own."
+    return Verdict(Classification.HARNESS_ERROR, reason, advice, command)
 
 
 def _outage(command: Command, event: EgressError) -> Verdict:
     host = entry(event)
     if event.kind == "client_certificate":
-        reason = f"{command.name} failed: its client does not trust the gateway for {host}."
-        advice = f"Add `network: {{passthrough: [{host}]}}` to the task."
-        return Verdict(Classification.HARNESS_ERROR, reason, advice, command)
+        return _untrusted_gateway(command, event)
     if event.kind == "upstream_certificate":
         reason = f"{command.name} failed: the gateway does not trust the certificate of {host}."
         advice = "If your network has a private CA, point SSL_CERT_FILE at a bundle that holds it."
@@ -69,32 +117,56 @@ def _outage(command: Command, event: EgressError) -> Verdict:
     return Verdict(Classification.INFRA_ERROR, reason, "Run it again later.", command)
 
 
-def _standing_errors(command: Command) -> list[EgressError]:
-    """Those that a retry did not get past."""
-    standing: dict[tuple[str, int, str], EgressError] = {}
-    for event in command.traffic:
-        if isinstance(event, EgressError) and not event.ignored:
-            standing[event.host, event.port, event.path] = event
-        elif isinstance(event, EgressAllowed):
-            standing.pop((event.host, event.port, event.path), None)
-    return list(standing.values())
+def _incomplete(command: Command, event: EgressIncomplete) -> Verdict:
+    if event.kind == "tls_dropped":
+        return _untrusted_gateway(command, event)
+    if event.kind == "closed_port":
+        port = network_causes.port_of(command, event.host)
+        what = f"a port of {event.host} that the task does not allow"
+        line = _yaml("passthrough", f"{event.host}:{port or 'PORT'}")
+        advice = f"Add {line} to the task"
+        advice += "." if port else ", with the port that the client uses."
+    else:
+        address = network_causes.outside_address(f"{command.text}\n{command.outcome.output}")
+        what = f"{address or 'an IP address'}, and the sandbox has no route to it"
+        advice = (
+            "A client that ignores the proxy variables must use a host name. Give it one, and add "
+            f"{_yaml('passthrough', 'HOST:PORT')} to the task with that name and port."
+        )
+    reason = f"{command.name} failed after it connected directly to {what}."
+    return Verdict(Classification.HARNESS_ERROR, reason, advice, command)
 
 
-def excuse(
-    command: Command, counts: Callable[[EgressBlocked], bool] = lambda _: True
-) -> Verdict | None:
-    """Why a command's failure says nothing about the docs, if so. `counts` picks the refusals."""
+def _machine_limit(command: Command) -> Verdict | None:
     limit = command.outcome.limit
     if limit == "disk":
-        reason = f"{command.name} failed while the Docker engine's disk was full, or nearly."
-        advice = "Free some space; `qs clean` removes what qs has stored."
+        reason = f"{command.name} failed while the Docker engine's disk was full or nearly full."
+        advice = "Free some space. `qs clean` removes what qs has stored."
         return Verdict(Classification.HARNESS_ERROR, reason, advice, command)
     if limit:
         what, advice = _LIMITS[limit]
         reason = f"{command.name} {what}."
         return Verdict(Classification.BUDGET_EXHAUSTED, reason, advice, command, limit)
-    for event in command.traffic:
-        if isinstance(event, EgressBlocked) and not event.ignored and counts(event):
-            return _refusal(command, event)
-    errors = _standing_errors(command)
-    return _outage(command, errors[0]) if errors else None
+    return None
+
+
+def excuse(
+    command: Command, counts: Callable[[EgressBlocked], bool] = lambda _: True
+) -> Verdict | None:
+    """Why a command's failure says nothing about the docs, or None if it may.
+
+    Only the refusals for which `counts` is true are considered.
+    """
+    if verdict := _machine_limit(command):
+        return verdict
+    problems = network_causes.problems(command)
+    if refusals := [each for each in problems if isinstance(each, EgressBlocked) and counts(each)]:
+        return _refusal(command, refusals)
+    if errors := [each for each in problems if isinstance(each, EgressError)]:
+        return _outage(command, errors[0])
+    if event := next(network_causes.incomplete_connections(command), None):
+        return _incomplete(command, event)
+    if _GIT_LACKS_SSH.search(command.outcome.output):
+        reason = f"{command.name} failed because it needs SSH, which the sandbox does not have."
+        return Verdict(Classification.HARNESS_ERROR, reason, _SSH_ADVICE, command)
+    return None

@@ -14,6 +14,9 @@ PAGE = Reply(
 )
 SHELL = b'<html><body><div id="root"></div><script src="/app.js"></script></body></html>'
 INSTALL = "pip install -q --retries 0 six && touch done"
+REQUESTS = (
+    "python -c 'from pip._vendor import requests; requests.get(\"https://api.example.test\")'"
+)
 PAGE_REPLAY = {"from": "docs"}
 
 
@@ -46,6 +49,23 @@ def cases(api, docs):
             calls("curl --noproxy '*' https://cdn.test"),
             HARNESS,
             "cdn.test",
+        ),
+        "python-example": (calls(REQUESTS), HARNESS, "--allow api.example.test"),
+        "node-example": (
+            calls("node -e 'fetch(\"https://api.example.test\")'") | {"image": "quickstarted-node"},
+            HARNESS,
+            "allow: [api.example.test]",
+        ),
+        "direct-to-address": (
+            calls(f"curl --noproxy '*' http://{api.address}:{api.port}/"),
+            HARNESS,
+            f"directly to {api.address}",
+        ),
+        "git-over-ssh": (calls("git clone git@code.test:acme/acme.git"), HARNESS, "HTTPS address"),
+        "fell-back": (
+            calls(f"(curl -f https://cdn.test/a.tgz || {curl('/a.tgz')}) && false"),
+            GAP,
+            "Step 1",
         ),
         "refused-in-pipe": (calls("curl -fs https://get.test | sh", "acme"), HARNESS, "get.test"),
         "refused-in-check": (calls("true") | {"check": "curl -f http://x.test"}, HARNESS, "x.test"),
@@ -106,6 +126,11 @@ NAMES = [
     "refused",
     "refused-port",
     "refused-without-proxy",
+    "python-example",
+    "node-example",
+    "direct-to-address",
+    "git-over-ssh",
+    "fell-back",
     "refused-in-pipe",
     "refused-in-check",
     "telemetry",
@@ -136,6 +161,7 @@ def suite(module_project):
         tries = itertools.count()
         api.routes = {
             "/": Reply(b"hi"),
+            "/a.tgz": Reply(b"hi"),
             "/down/acme/": Reply(status=503),
             "/busy": Reply(status=429),
             "/mute": lambda _: None,
