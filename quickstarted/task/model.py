@@ -106,6 +106,9 @@ class Task(Section):
         {},
         description="Lists of images, tabs or tool versions. Each combination is its own task.",
     )
+    docker: bool = Field(
+        False, description="Gives the sandbox its own Docker engine. It needs --allow-docker."
+    )
     docs: Docs = Field(description="Where the docs are.")
     network: Network = Field(default_factory=Network, description="What the sandbox may reach.")
     env: dict[fields.Variable, str] = Field({}, description="Variables in the sandbox.")

@@ -22,6 +22,8 @@ _MAX_PROBLEMS = 100
 _EXPECTED = {
     "list_type": "expected a list. Put each item on its own line, after `- `",
     "dict_type": "expected `key: value` pairs, with a space after each colon",
+    "bool_parsing": "expected true or false",
+    "bool_type": "expected true or false",
     "path_type": "expected a path",
     "int_parsing": "expected a whole number, in digits alone",
     "int_type": "expected a whole number",

@@ -75,6 +75,11 @@ class DockerBackend:
 
     def image(self, task: Task) -> Image:
         """The task's image. Every image that an attempt needs is there when this returns."""
+        if task.docker and not self.options.allow_docker:
+            raise HarnessError(
+                "The task needs Docker inside its sandbox, which weakens the isolation (see "
+                "SECURITY.md). If you trust the task, run it with --allow-docker."
+            )
         self._own_image()
         for service in task.services.values():
             self.images.resolve(service.image)
