@@ -13,6 +13,9 @@ inputs:
     description: Attempts of each task.
   shard:
     description: I/N, this job's part of the attempts.
+  allow-docker:
+    description: 'true lets tasks with `docker: true` start their own rootless Docker engine. See SECURITY.md.'
+    default: "false"
   args:
     description: More flags, split like tasks. The action sets --out, --junit and --github-summary.
   merge:
@@ -70,6 +73,7 @@ runs:
         QS_MODEL: ${{ inputs.model }}
         QS_REPEAT: ${{ inputs.repeat }}
         QS_SHARD: ${{ inputs.shard }}
+        QS_ALLOW_DOCKER: ${{ inputs.allow-docker }}
         QS_ARGS: ${{ inputs.args }}
         QS_MERGE: ${{ inputs.merge }}
         QS_REPOSITORY: ${{ github.action_repository }}
@@ -85,6 +89,7 @@ runs:
         else
           words=(run ${QS_AGENT:+"--agent=$QS_AGENT"} ${QS_MODEL:+"--model=$QS_MODEL"})
           words+=(${QS_REPEAT:+"--repeat=$QS_REPEAT"} ${QS_SHARD:+"--shard=$QS_SHARD"})
+          if [ "$QS_ALLOW_DOCKER" = true ]; then words+=(--allow-docker); fi
         fi
         add_words "$QS_ARGS"
         words+=("--out=$out" "--junit=$out/junit.xml" --github-summary --)

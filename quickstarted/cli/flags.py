@@ -73,6 +73,20 @@ Allow = Annotated[
     list[str] | None,
     Option("--allow", metavar="HOST", help="Add this host to every task's network.allow."),
 ]
+AllowDocker = Annotated[
+    bool,
+    Option(
+        "--allow-docker",
+        help="Let tasks with `docker: true` start their own rootless Docker engine. See SECURITY.md.",
+    ),
+]
+NoLimits = Annotated[
+    bool,
+    Option(
+        "--no-limits",
+        help="Run without memory, CPU and process limits, for an engine that cannot enforce them.",
+    ),
+]
 Cold = Annotated[bool, Option("--cold", help="Reuse no downloaded package and no finished setup.")]
 Resume = Annotated[bool, Option("--resume", help="Finish the interrupted run in --out.")]
 Shard = Annotated[str | None, Option(metavar="I/N", help="Run part I of N, for `qs merge`.")]

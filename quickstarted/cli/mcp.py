@@ -31,6 +31,8 @@ def mcp(
     affordances: flags.Affordances = "all",
     secret: flags.Secrets = None,
     allow: flags.Allow = None,
+    allow_docker: flags.AllowDocker = False,
+    no_limits: flags.NoLimits = False,
     runtime: flags.Runtime = None,
     memory: flags.Memory = SandboxOptions.memory,
     cpus: flags.Cpus = SandboxOptions.cpus,
@@ -72,6 +74,8 @@ def mcp(
             runtime=runtime,
             memory=memory,
             cpus=cpus,
+            limits=not no_limits,
+            allow_docker=allow_docker,
         ),
     )
     done: list[api.Finished] = []

@@ -49,6 +49,8 @@ def run(
     cold: flags.Cold = False,
     resume: flags.Resume = False,
     shard: flags.Shard = None,
+    allow_docker: flags.AllowDocker = False,
+    no_limits: flags.NoLimits = False,
     runtime: flags.Runtime = None,
     memory: flags.Memory = SandboxOptions.memory,
     cpus: flags.Cpus = SandboxOptions.cpus,
@@ -105,6 +107,8 @@ def run(
             runtime=runtime,
             memory=memory,
             cpus=cpus,
+            limits=not no_limits,
+            allow_docker=allow_docker,
         ),
     )
     with Console(verbose=verbose, quiet=quiet, repeat=repeat) as console:

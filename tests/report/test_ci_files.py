@@ -86,6 +86,13 @@ def test_the_action_installs_a_working_qs_with_uv(tmp_path):
     )
 
 
+@pytest.mark.parametrize(("given", "allowed"), [("true", True), ("false", False), ("", False)])
+def test_docker_is_allowed_only_on_request(given, allowed):
+    assert (
+        parse(run_step({"allow-docker": given}).stdout.split("\0")[:-1])["allow_docker"] == allowed
+    )
+
+
 def test_an_unclosed_quote_fails_the_step():
     done = run_step({"tasks": "a.yaml 'b.yaml"})
     assert (done.returncode, done.stdout, "quote" in done.stderr) == (1, "", True)
