@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, NonNegativeInt, model_validator
 
-from quickstarted.events import PlanEntry, Tokens
+from quickstarted.events import Correction, PlanEntry, Tokens
 
 SCHEMA_VERSION = "2.0"
 MOST_ATTEMPTS = 1_000_000  # in one sweep
@@ -60,12 +60,31 @@ class Failure(Record):
 
 
 class Friction(Record):
-    """A documented command that failed in a run which passed all the same."""
+    """Something that is wrong on a page, although the reader gets through."""
 
     blame: Blame
     command: str
     output: str
     way_round: list[str]
+    reason: str = ""  # empty where a model's command failed and it went on
+
+
+class Gap(Record):
+    """One more broken example, besides the one that decided the run."""
+
+    reason: str
+    blame: Blame
+    failure: Failure | None = None
+
+
+class Coverage(Record):
+    """How much of the pages a replay tested. Blocks that only show output are not counted."""
+
+    blocks: int
+    ran: int  # or saved
+    compared: int
+    not_tested: int
+    sentence: str
 
 
 class Step(Record):
@@ -116,6 +135,13 @@ class Run(Record):
     friction: list[Friction] = []
     steps: list[Step] = []
     plan: list[PlanEntry] = []
+    coverage: Coverage | None = None
+    assumptions: list[str] = []  # what page replay did for the reader although no block says so
+    other_gaps: list[Gap] = []
+    corrections: list[Correction] = []  # to paste, so that an inconclusive replay can go on
+    tools: dict[str, str] = {}  # the exact version of each of the task's `tools`
+    matrix: dict[str, str] = {}  # this combination's value for each key of the matrix
+    matrix_task: str | None = None  # the name of the task that has the matrix
     budget: str | None = None  # what ran out: a key of `budgets`, or context, memory, ...
     model: str | None = None  # as asked for
     image_id: str | None = None
@@ -175,6 +201,7 @@ class Sweep(Record):
 
     tasks: dict[str, str]  # name: fingerprint of the task, agent, model and image
     shard: tuple[int, int] | None = None  # I of N
+    docs_from: list[str] = []  # the URL prefixes that --docs-from answered
 
 
 class Results(Record):

@@ -62,10 +62,13 @@ def apply(
         out.end_tabs()
     if name in _TABS:
         out.open_tab(re.sub(r"[:{][\w-]+[:}]`[^`]*`", "", argument).strip() or argument)
+    elif name == "testsetup" or (name in ("testcode", "doctest") and "hide" in options):
+        out.setup(textwrap.dedent(body), source.file, source.offset + 1)
     elif name in (*_TAB_SETS, *_UNSEEN):
         out.end_tabs()
     elif name in (*_CODE, *_LANGUAGES, "code-tab") or (name not in NOTES and _is_session(body)):
         tab = (rest or language) if name == "code-tab" else ""
+        title = title or ("Output" if name == "testoutput" else "")
         info = Info(_LANGUAGES.get(name) or language or options.get("language", ""), title, tab)
         if "hide" not in options:
             out.code(

@@ -66,7 +66,18 @@ def read_fragment(text: str, outline: Outline, source: SourceFile) -> None:
 def _parse(text: str) -> LexborHTMLParser:
     if text.count("<") > _FEW_TAGS:
         _check_depth(text)
-    return LexborHTMLParser(text)
+    tree = LexborHTMLParser(text)
+    for node in tree.css("[data-cfemail]") if "data-cfemail" in text else ():
+        node.replace_with(_deobfuscated(node.attributes["data-cfemail"] or "") or node.text())
+    return tree
+
+
+def _deobfuscated(code: str) -> str:
+    """Cloudflare hides `name@1.2` as an address: in hex, XORed with its first byte."""
+    if not re.fullmatch(r"(?:[0-9a-fA-F]{2})+", code):
+        return ""
+    key, *rest = bytes.fromhex(code)
+    return bytes(byte ^ key for byte in rest).decode(errors="replace")
 
 
 def _check_depth(text: str) -> None:

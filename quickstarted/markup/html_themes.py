@@ -21,7 +21,8 @@ code[data-theme=light] + code[data-theme=dark], .mermaid
 FURNITURE = """
 nav, footer, body > header, body > aside, textarea, [hidden]:not([id^="S:"], [role=region]),
 button:not([aria-expanded], p *, li *, h2 *, h3 *, h4 *), button[aria-haspopup],
-button[class*=copy i], [aria-hidden=true], [role=navigation], [role=banner], [role=contentinfo],
+button[class*=copy i], [aria-hidden=true]:not(.starlight-aside__title),
+[role=navigation], [role=banner], [role=contentinfo],
 [role=search], [role=dialog], [role=complementary], [role=menu], a[class*=skip i],
 [class*=skipToContent], [class*=back-to-top], [class*=breadcrumb i], [class*=cookie-],
 #cookie-banner, div.sidebar, #sidebar, .sphinxsidebar, .md-sidebar, aside[class*=sidebar i],
@@ -79,4 +80,7 @@ CODE_TITLES = """
 .code-block-title-bar, .code-with-filename-file, .code-header, .nextra-code > div:first-child,
 .listingblock > .title, [data-component-part=code-block-header], .code-block-header
 """
-LABELS = "summary, dt, .admonition-title, .custom-block-title, [class*=admonitionHeading], caption"
+LABELS = """
+summary, dt, .admonition-title, .custom-block-title, [class*=admonitionHeading], caption,
+.starlight-aside__title
+"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -97,6 +98,9 @@ class Walker:
                 stack.pop()
             elif node.is_text_node:
                 self.text.append(_SPACE.sub(" ", node.text_content or ""))
+            elif node.is_comment_node and "qs:" in (node.html or ""):
+                self.flush()
+                self.out.comment(html.unescape((node.html or "")[4:-3]), self.file)
             elif node.is_element_node:
                 stack.append(self.visits.get(node.mem_id, self.element)(node))
         self.flush()
@@ -112,7 +116,7 @@ class Walker:
         if text.strip():
             if self.tabs.started or self.title:
                 self.settle()
-            self.out.prose(text)
+            self.out.prose(text, self.file)
 
     def settle(self) -> None:
         """Write what was waiting for a block or a panel that did not come."""

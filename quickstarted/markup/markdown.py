@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
-from quickstarted.markup import directives
+from quickstarted.markup import components, directives
 from quickstarted.markup.markdown_inline import inline
 from quickstarted.markup.markdown_rules import MAX_LEVEL, block_tokens
 from quickstarted.markup.outline import Outline
@@ -76,6 +76,15 @@ class _Reader:
 
     def on_inline(self, token: Token) -> None:
         text = token.content
+        if re.match(r"% ?qs:", text):  # MyST's comment
+            self.comment(text[1:], _line(token))
+            return
+        if call := re.fullmatch(r":(pm-\w+)\{(.*)\}", text):  # a component in Nuxt's Markdown
+            text = ""
+            self.code(
+                components.command(call[1], "", attributes(call[2])), Info("sh"), _line(token)
+            )
+        self.html_comments(re.sub("`[^`]*`", "", text) if "<!--" in text else "", _line(token))
         if self.level and (anchor := _ANCHOR.search(text)):
             text, self.anchor = text[: anchor.start()], anchor[1]
         text = inline(text, self.out, self.env)
@@ -84,8 +93,21 @@ class _Reader:
         elif self.rows is not None:
             self.rows[-1].append(text)
         else:
-            self.out.prose(text)
+            self.out.prose(text, self.source.file, self.source.offset + _line(token) + 1)
         self.level, self.anchor = 0, ""
+
+    def on_comment(self, token: Token) -> None:
+        self.comment(token.info, _line(token))
+
+    def comment(self, text: str, lines_before: int) -> None:
+        self.out.comment(text, self.source.file, self.source.offset + lines_before + 1)
+
+    def html_comments(self, text: str, lines_before: int) -> None:
+        first, *parts = text.split("<!--")
+        lines_before += first.count("\n")
+        for part in parts:
+            self.comment(part.partition("-->")[0], lines_before)
+            lines_before += part.count("\n")
 
     def on_table_open(self, token: Token) -> None:
         self.rows = []
@@ -123,6 +145,9 @@ class _Reader:
             return
         if info.language == "mdx-code-block":
             self.nested(token.content, start)
+            return
+        if info.language == "package-install":
+            self.code(components.install(token.content), info._replace(language="sh"), start)
             return
         parent = self.open[-1] if self.open else _Container("")
         if parent.name in _CODE_GROUPS:
@@ -165,6 +190,8 @@ class _Reader:
             from quickstarted.markup.html import read_fragment
 
             read_fragment(text, self.out, self.source.within(_line(token)))
+        else:
+            self.html_comments(text, _line(token))
 
     def on_open(self, token: Token) -> None:
         name, named = token.tag.lower(), attributes(token.info)
@@ -181,6 +208,8 @@ class _Reader:
         elif name == "code" and "code" in named:
             lines_before = _line(token) + token.info.partition("code=")[0].count("\n")
             self.code(_template_text(named["code"]), _described(named), lines_before)
+        elif command := components.command(name, token.info, named):
+            self.code(command, Info("sh"), _line(token))
         elif "href" in named:
             self.out.prose(self.out.link(label or named["href"], named["href"]))
         elif name in _NOTES:

@@ -172,7 +172,10 @@ def _script(state: StateBlock, start: int, end: int, silent: bool) -> bool:
             return True
         while line + 1 < end and closer not in _text(state, line):
             line += 1
-        if closer == "`}":
+        if closer == "*/}":
+            comment = state.getLines(start, line + 1, 0, False).strip()
+            _push(state, "comment", "", comment[3:].removesuffix(closer), start)
+        else:
             literal, _, rest = (
                 state.getLines(start, line + 1, 0, False).lstrip()[2:].rpartition(closer)
             )
@@ -254,7 +257,8 @@ def _paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if tag:
         state.push("heading_open", tag, 0)
     content = state.getLines(start, line, state.blkIndent, False).strip()
-    state.push("inline", "", 0).content = content
+    token = state.push("inline", "", 0)
+    token.content, token.map = content, [start, line]
     _close_components(state, content, line)
     state.line = line + bool(tag)
     return True

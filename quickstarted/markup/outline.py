@@ -10,11 +10,12 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
+from typing import Literal
 from urllib.parse import urljoin
 
 from quickstarted.events import Block
 from quickstarted.markup.failures import too_deep
-from quickstarted.markup.page import Page
+from quickstarted.markup.page import Page, Passage
 from quickstarted.markup.text import Info, fence, inert, is_file_name, language_name, squeeze
 
 CONTEXT_CHARS = 400
@@ -23,6 +24,7 @@ _SHELLS = ("sh", "bash", "zsh", "shell", "console", "shell-session", "shellscrip
 _CAPTION = re.compile(
     r"[\s#>*`\\-]*(?:\d+\. )?[*`]*(?:(?:File(?:name)?|Tab): (?:.* / )?)?[*`]*([^\s*`:]+)[*`:]*"
 )
+_COMMENT = re.compile(r"\s*qs:\s*(\S.*)", re.DOTALL | re.IGNORECASE)
 _LOCAL = "http://local.invalid/"  # lets urljoin resolve a project's paths
 
 
@@ -47,6 +49,7 @@ class Outline:
         self.title = ""
         self.markup = "markdown"
         self.blocks: list[Block] = []
+        self.passages: list[Passage] = []
         self.pieces: list[str] = []
         self.links: set[str] = set()
         self._items: list[_Item] = []
@@ -87,9 +90,22 @@ class Outline:
         self._before, self._waiting = "", []
         self.title = self.title or plain
 
-    def prose(self, text: str) -> None:
-        text = text.replace("\xa0", " ")
-        self._paragraph([inert(line) for line in map(str.strip, text.split("\n")) if line])
+    def prose(self, text: str, file: str | None = None, line: int | None = None) -> None:
+        lines = [each for each in map(str.strip, text.replace("\xa0", " ").split("\n")) if each]
+        self._paragraph(list(map(inert, lines)))
+        if lines:
+            self._passage("prose", "\n".join(lines), file, line)
+
+    def comment(self, text: str, file: str | None = None, line: int | None = None) -> None:
+        """Keep a comment that is addressed to us. No reader sees it."""
+        if found := _COMMENT.match(text):
+            self._passage("comment", found[1].strip(), file, line)
+
+    def setup(self, text: str, file: str | None, line: int | None) -> None:
+        """Keep Python code that the site's own tests run before the examples that follow."""
+        lines = text.split("\n")
+        if (first := next((i for i, each in enumerate(lines) if each.strip()), None)) is not None:
+            self._passage("setup", "\n".join(lines[first:]).rstrip(), file, line and line + first)
 
     def label(self, text: str) -> None:
         """The title of a note, a step or a fold."""
@@ -122,17 +138,13 @@ class Outline:
             return
         self.end_tabs()
         language = language_name(info.language)
-        block = Block(
-            text="\n".join(lines[filled[0] : filled[-1] + 1]),
+        block = replace(
+            self._here(
+                "\n".join(lines[filled[0] : filled[-1] + 1]), file, line and line + filled[0]
+            ),
             language=language,
             title=squeeze(info.title) or self._caption(language),
-            tab=" / ".join(group.labels[-1] for group in self._tabs),
-            group=self._tabs[0].number if self._tabs else 0,
-            headings=tuple(heading[1] for heading in self._headings),
-            anchor=self._headings[-1][2] if self._headings else "",
             before=self._before.strip(),
-            file=file,
-            line=line + filled[0] if file and line else None,
         )
         self._at_margin(fence(block.text, Info(language, block.title, block.tab)))
         self._before, self._waiting = "", [len(self.blocks)]
@@ -181,11 +193,32 @@ class Outline:
                 replace(block, after=after[index].strip()) if index in after else block
                 for index, block in enumerate(self.blocks)
             ),
+            passages=tuple(self.passages),
             title=self.title,
             markup=self.markup,
             links=frozenset(self.links),
             cuts=tuple(accumulate(len(piece) + 2 for piece in self.pieces)),
         )
+
+    def _here(self, text: str, file: str | None, line: int | None) -> Block:
+        return Block(
+            text=text,
+            tab=" / ".join(group.labels[-1] for group in self._tabs),
+            group=self._tabs[0].number if self._tabs else 0,
+            headings=tuple(heading[1] for heading in self._headings),
+            anchor=self._headings[-1][2] if self._headings else "",
+            file=file,
+            line=line if file else None,
+        )
+
+    def _passage(
+        self,
+        kind: Literal["prose", "comment", "setup"],
+        text: str,
+        file: str | None,
+        line: int | None,
+    ) -> None:
+        self.passages.append(Passage(kind, len(self.blocks), self._here(text, file, line)))
 
     def _caption(self, language: str) -> str:
         """A file name alone above a block, or on its tab, names it, unless it holds commands."""

@@ -6,6 +6,7 @@ import hashlib
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from quickstarted.events import Block
 
@@ -13,11 +14,25 @@ MAX_BYTES = 10 * 2**20
 PART_CHARS = 30_000
 
 
+@dataclass(frozen=True)
+class Passage:
+    """What stands between code blocks. `block` holds its text and says where it is."""
+
+    kind: Literal[
+        "prose",  # a paragraph
+        "comment",  # what follows `qs:` in a comment
+        "setup",  # code that the site runs and does not show, as Sphinx's `testsetup`
+    ]
+    position: int  # the index of the next code block
+    block: Block
+
+
 @dataclass(frozen=True, kw_only=True)
 class Page:
     url: str  # without a fragment; for a local page, its path in the project
     markdown: str  # what a model is handed
     blocks: tuple[Block, ...]
+    passages: tuple[Passage, ...] = ()
     title: str = ""
     markup: str = "markdown"  # or "html", "rst"
     links: frozenset[str] = frozenset()
@@ -27,7 +42,8 @@ class Page:
 
     @cached_property
     def content_hash(self) -> str:
-        return hashlib.sha256(self.markdown.encode(errors="replace")).hexdigest()[:16]
+        unseen = "".join(each.block.text for each in self.passages if each.kind != "prose")
+        return hashlib.sha256((self.markdown + unseen).encode(errors="replace")).hexdigest()[:16]
 
     @cached_property
     def parts(self) -> tuple[str, ...]:

@@ -39,7 +39,9 @@ class _Reader:
 
     def children(self, parent: nodes.Element) -> None:
         for node in parent.children:
-            if isinstance(node, nodes.Element) and not isinstance(node, _UNSEEN):
+            if isinstance(node, nodes.comment):
+                self.out.comment(node.astext(), self.source.file)
+            elif isinstance(node, nodes.Element) and not isinstance(node, _UNSEEN):
                 self.block(node)
 
     def block(self, node: nodes.Element) -> None:
@@ -70,7 +72,8 @@ class _Reader:
             case nodes.term() | nodes.field_name():
                 self.out.label(self.inline(node))
             case nodes.TextElement():
-                self.out.prose(self.inline(node))
+                line = self.source.offset + (node.line or 1)
+                self.out.prose(self.inline(node), self.source.file, line)
             case _:
                 self.children(node)
 

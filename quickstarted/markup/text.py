@@ -51,6 +51,8 @@ def is_file_name(text: str) -> bool:
 def parse_info(info: str) -> Info:
     named = attributes(info)
     bare = _ATTRIBUTE.sub("", info).strip()
+    if bare.startswith("{"):  # `{ .sh .copy }`: the classes after the first are not file names
+        bare = re.sub(r"(?<=\w) +[.#][\w-]+", "", bare)
     first, _, rest = squeeze(bare.lstrip("{. ")).partition(" ")
     language = language_name(first)
     title = next((named[k] for k in ("title", "filename", "file", "name") if k in named), "")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
@@ -58,6 +58,11 @@ class WaitHttp(ExpectOutput):
 class Success(Section):
     """The check that decides the verdict. All of its parts must pass."""
 
+    source: Literal["docs"] | None = Field(
+        None,
+        alias="from",
+        description="`docs`: the page's own promises are the check. For page replay only.",
+    )
     script: str | None = Field(None, description="Bash; it stops at the first line that fails.")
     file: fields.ExistingPath | None = Field(
         None, description="A file that holds the script, instead of `script`."
@@ -79,12 +84,24 @@ class Success(Section):
         output = self.expect_output
         if output and not (output.contains or output.patterns):
             raise FaultBelow("asserts nothing. Add `contains` or `matches`", "expect_output")
-        lines = (self.script or "").split("\n")
-        if not (output or self.wait_http) and all(map(_SCRIPT_FILLER.fullmatch, lines)):
+        if not (self.source or self.is_explicit):
             raise ValueError(
-                "asserts nothing. Add `wait_http`, `expect_output` or a `script` that can fail"
+                "asserts nothing. Add `from: docs`, `wait_http`, `expect_output` or a `script` "
+                "that can fail"
             )
         return self
+
+    @property
+    def is_explicit(self) -> bool:
+        """Whether it has a part that runs in the sandbox after the reader."""
+        lines = (self.script or "").split("\n")
+        scripted = not all(map(_SCRIPT_FILLER.fullmatch, lines))
+        return bool(self.expect_output or self.wait_http or scripted)
+
+    @property
+    def from_docs(self) -> bool:
+        """Whether the page's own promises are the whole check, which only replay can use."""
+        return self.source is not None and not self.is_explicit
 
     @property
     def is_placeholder(self) -> bool:
