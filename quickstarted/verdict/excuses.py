@@ -32,6 +32,7 @@ _SSH_ADVICE = (
     "the docs."
 )
 _GIT_LACKS_SSH = re.compile(r"cannot run ssh: No such file|\bssh: (command )?not found")
+_UNKNOWN_HOST = "unknown.invalid"
 _MAX_HOSTS = 5  # in one piece of advice
 
 
@@ -76,8 +77,6 @@ def _refusal_advice(refusals: Sequence[EgressBlocked]) -> str:
         )
     if event.reason == "host_mismatch":
         return "Make the client use the same host in its URL, TLS handshake and Host header."
-    if event.port == _SSH_PORT:
-        return _SSH_ADVICE
     if event.not_http:
         line = _yaml("passthrough", entry(event))
         return f"The client does not speak HTTP there. Add {line} to the task."
@@ -94,7 +93,10 @@ def _refusal(command: Command, refusals: Sequence[EgressBlocked]) -> Verdict:
     event = refusals[0]
     why = _WHY_REFUSED[event.reason]
     reason = f"{command.name} failed after the gateway refused {entry(event)}, {why}."
-    return Verdict(Classification.HARNESS_ERROR, reason, _refusal_advice(refusals), command)
+    # A look-up does not say which port it is for, but ssh's own message shows it.
+    is_ssh = f"ssh: Could not resolve hostname {event.host}" in command.outcome.output
+    advice = _SSH_ADVICE if is_ssh or event.port == _SSH_PORT else _refusal_advice(refusals)
+    return Verdict(Classification.HARNESS_ERROR, reason, advice, command)
 
 
 def _untrusted_gateway(command: Command, event: EgressError | EgressIncomplete) -> Verdict:
@@ -155,7 +157,8 @@ def excuse(
 ) -> Verdict | None:
     """Why a command's failure says nothing about the docs, or None if it may.
 
-    Only the refusals for which `counts` is true are considered.
+    A refusal is considered only if `counts` is true for it. A direct connection that failed is
+    passed to `counts` as a refusal too.
     """
     if verdict := _machine_limit(command):
         return verdict
@@ -164,9 +167,12 @@ def excuse(
         return _refusal(command, refusals)
     if errors := [each for each in problems if isinstance(each, EgressError)]:
         return _outage(command, errors[0])
-    if event := next(network_causes.incomplete_connections(command), None):
-        return _incomplete(command, event)
-    if _GIT_LACKS_SSH.search(command.outcome.output):
+    for event in network_causes.incomplete_connections(command):
+        host = event.host or network_causes.outside_address(command.text) or _UNKNOWN_HOST
+        if counts(EgressBlocked(host=host, reason="not_allowlisted")):
+            return _incomplete(command, event)
+    lacks_ssh = _GIT_LACKS_SSH.search(command.outcome.output)
+    if lacks_ssh and counts(EgressBlocked(host=_UNKNOWN_HOST, reason="not_allowlisted")):
         reason = f"{command.name} failed because it needs SSH, which the sandbox does not have."
         return Verdict(Classification.HARNESS_ERROR, reason, _SSH_ADVICE, command)
     return None

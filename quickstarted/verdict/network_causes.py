@@ -23,11 +23,9 @@ _OWN_MISTAKE = re.compile(
     r"|unexpected (keyword )?argument|invalid choice|cannot import name|IndentationError"
     r"|module '[\w.]+' has no attribute"
 )
-_SYMPTOMS = {
-    "no_route": r"(?i)unreach|(not|n't|failed to|unable to) connect",
-    "closed_port": r"(?i)refused|(not|n't|failed to|unable to) connect",
-    "tls_dropped": r"(?i)certificate|\bCERT_|self.signed|UnknownIssuer|UNABLE_TO_VERIFY",
-}
+_CANNOT_CONNECT = re.compile(r"(?i)refused|(not|n't|failed to|unable to) connect")
+_NO_ROUTE = re.compile(r"(?i)network (is )?unreachable|ENETUNREACH")
+_BAD_CERTIFICATE = re.compile(r"(?i)certificate|\bCERT_|self.signed|UnknownIssuer|UNABLE_TO_VERIFY")
 
 
 def problems(command: Command) -> list[Problem]:
@@ -83,14 +81,18 @@ def _fell_back(command: Command, problem: Problem, success: EgressAllowed) -> bo
 def incomplete_connections(command: Command) -> Iterator[EgressIncomplete]:
     """Those that the command complains about. Working programs leave such events too."""
     for event in command.traffic:
-        if isinstance(event, EgressIncomplete):
-            complains = re.search(_SYMPTOMS[event.kind], command.outcome.output)
-            if event.kind == "no_route":
-                is_asked_for = outside_address(command.text) is not None
-            else:
-                is_asked_for = event.kind == "closed_port" and event.host in command.text
-            if complains or is_asked_for:
-                yield event
+        if isinstance(event, EgressIncomplete) and _complains(command, event):
+            yield event
+
+
+def _complains(command: Command, event: EgressIncomplete) -> bool:
+    output = command.outcome.output
+    if event.kind == "tls_dropped":
+        return bool(_BAD_CERTIFICATE.search(output))
+    if event.kind == "closed_port":
+        return bool(_CANNOT_CONNECT.search(output)) or event.host in command.text
+    names_address = _CANNOT_CONNECT.search(output) and outside_address(_last_lines(command))
+    return bool(_NO_ROUTE.search(output) or names_address or outside_address(command.text))
 
 
 def outside_address(text: str) -> str | None:

@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from quickstarted import proxy
+from quickstarted.events import Fault
+from quickstarted.proxy import registries, wire
 from quickstarted.sandbox.docker.images import GATEWAY
+from tests.proxy.archives import wheel
 from tests.support.mock_hosts import Reply
 
 ATTEMPT = {
@@ -105,6 +108,17 @@ def test_stock_mitmdump_refuses_when_a_hook_raises(mitmdump, mock):
     assert [answer.partition(":")[0] for answer in answers] == ["hello\n", *["failed"] * 3]
     assert [request.target for request in mock.requests] == ["/", "/responseheaders"]
     assert ("fault", None) in events
+
+
+def test_our_own_host_refuses_when_a_hook_raises(bench, mock, tmp_path):
+    """The packages addon fails to open a file that was removed behind its back."""
+    bench.begin(packages=[wheel(tmp_path, "acme", "1.0")]).run("curl -s https://other.test")
+    (archive,) = bench.channel.packages.values()
+    bench.gateway._launch().result().container.run(f"rm {wire.PACKAGES}/{archive.sha256}")
+    url = f"https://{registries.PYPI}/quickstarted-packages/{archive.sha256}/{archive.filename}"
+    assert bench.run(f"curl -s {url}")[0] != 0
+    assert "closed the connection" in bench.of(Fault, "detail")[0][0]
+    assert mock.requests == []
 
 
 def test_only_the_host_imports_mitmproxys_internals():

@@ -61,7 +61,7 @@ def test_a_port_that_is_not_listed_is_named_in_the_advice(bench):
 
 
 def test_a_closed_port_of_the_sandbox_itself_is_no_excuse(bench, mock):
-    script = f"node -e \"fetch('https://api.test')\"; {connect('localhost', 5432)}"
+    script = "node -e \"fetch('https://api.test')\"; curl -sS localhost:5432"
     assert verdict_of(bench.begin(network=API), script) is None
 
 

@@ -41,6 +41,9 @@ NOT_EXCUSED = {
     "telemetry": failed("acme build", "boom", refused("telemetry.acme.test")),
     "an analytics service": failed("python a.py", "boom", refused("us.i.posthog.com")),
     "a look at its own address": failed("acme serve", "boom", incomplete("no_route")),
+    "the same, then a closed port of its own": failed(
+        "./try", "Failed to connect to 127.0.0.1 port 81", incomplete("no_route")
+    ),
     "a spare connection": failed("npm i x", "404", incomplete("tls_dropped", "cdn.test")),
 }
 EXCUSED = {
@@ -77,6 +80,24 @@ def test_a_refusal_that_may_be_the_cause_excuses_the_failure(case):
     verdict = excuse(EXCUSED[case])
     assert verdict.classification == "harness_error"
     assert "telemetry" not in verdict.reason + verdict.advice
+
+
+def test_a_direct_connection_that_the_caller_does_not_count_excuses_nothing():
+    command = failed("ping 192.0.2.1", "", incomplete("no_route"))
+    assert excuse(command)
+    assert excuse(command, lambda refusal: refusal.host != "192.0.2.1") is None
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        failed("git pull", "", refused(port=22)),
+        failed("git pull", "ssh: Could not resolve hostname cdn.test: unknown", refused()),
+        failed("git pull", "error: cannot run ssh: No such file or directory"),
+    ],
+)
+def test_git_over_ssh_is_told_to_use_https(command):
+    assert "HTTPS address" in excuse(command).advice
 
 
 def pasted(advice):
