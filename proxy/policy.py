@@ -141,6 +141,7 @@ class Policy:
 
     The most specific entry wins. Among entries for one host, the order is `passthrough`, `allow`
     and `only`, `docs`, and the default registries. `pages` are the addresses of the task's docs.
+    `images` adds the registries of container images to the defaults.
     """
 
     def __init__(
@@ -152,6 +153,7 @@ class Policy:
         only: Iterable[str] | None = None,
         ignore: Iterable[str] = (),
         passthrough: Iterable[str] = (),
+        images: bool = False,
     ) -> None:
         kinds = [
             (passthrough, Decision(passthrough=True)),
@@ -161,7 +163,8 @@ class Policy:
         rules = [(parse_entry(text), decision) for texts, decision in kinds for text in texts]
         self._has_registries = only is None
         if only is None:
-            whole = (host for host in registries.HOSTS if host not in registries.ONLY_PATHS)
+            whole = [host for host in registries.HOSTS if host not in registries.ONLY_PATHS]
+            whole += registries.IMAGE_REGISTRIES if images else ()
             rules += [(Entry(host), Decision(registry=host)) for host in whole]
         self._rules = sorted(rules, key=lambda rule: -len(rule[0].host))
         self._ignore = [parse_entry(text) for text in [*ignore, *telemetry.TOOL_HOSTS]]
@@ -199,10 +202,9 @@ class Policy:
         )
         if not reads or "git-receive-pack" in query:
             return Decision("download_only")
-        if (open_paths := registries.ONLY_PATHS.get(host)) and (
-            climbs or not self._is_download(open_paths, host, path)
-        ):
-            return self._best_rule(host, port)
+        open_paths = registries.ONLY_PATHS.get(host) or registries.IMAGE_PATHS.get(host)
+        if open_paths and (climbs or not self._is_download(open_paths, host, path)):
+            return Decision(self._best_rule(host, port).refusal or "not_allowlisted")
         return decision
 
     def _is_download(self, open_paths: str, host: str, path: str) -> bool:

@@ -95,6 +95,26 @@ ONLY_PATHS = {
     COMPOSER: r"/(installer|versions|(download/.+/)?composer[^/]*\.phar[^/]*)",
 }
 
+# Open for pulls in a task with `docker: true`, with their subdomains.
+DOCKER_HUB = "registry-1.docker.io"
+QUAY = "quay.io"
+_IMAGE_APIS = ("ghcr.io", QUAY, "gcr.io", "registry.k8s.io", "mcr.microsoft.com", "public.ecr.aws")
+IMAGE_REGISTRIES = (
+    DOCKER_HUB,
+    "index.docker.io",
+    "auth.docker.io",
+    *_IMAGE_APIS,
+    # The hosts to which they redirect for layers.
+    "production.cloudflare.docker.com",
+    "production.cloudfront.docker.com",
+    "docker-images-prod.6aa30f8b08e16409b46e0173d6de2f56.r2.cloudflarestorage.com",
+    "pkg-containers.githubusercontent.com",
+    "pkg.dev",
+    "d2glxqk2uabbnd.cloudfront.net",
+    "d5l0dvt14r5h8.cloudfront.net",
+)
+IMAGE_PATHS = dict.fromkeys(_IMAGE_APIS, r"/(v2|token|artifacts-downloads)(/.*)?")
+
 # POSTs that change nothing: a clone or fetch, and the audits of npm and Composer.
 READING_POSTS = r".*/git-upload-pack|/-/npm/v1/security/.+|/api/security-advisories/?"
 

@@ -78,6 +78,22 @@ def test_a_page_on_a_download_host_is_closed(host, target):
     assert refusal == "docs_host_requires_read_docs"
 
 
+@pytest.mark.parametrize(
+    ("host", "method", "target", "refusal"),
+    [
+        (r.DOCKER_HUB, "HEAD", "/v2/library/redis/manifests/8", None),
+        (r.QUAY, "GET", "/v2/auth?scope=repository:acme/kit:pull", None),
+        (f"cdn01.{r.QUAY}", "GET", "/sha256/ab/abc", None),
+        (r.QUAY, "GET", "/repository/acme/kit", "not_allowlisted"),
+        (r.DOCKER_HUB, "POST", "/v2/acme/kit/blobs/uploads/", "download_only"),
+    ],
+)
+def test_image_registries_are_open_for_pulls_in_a_task_with_docker(host, method, target, refusal):
+    assert Policy(images=True).request(host, 443, method, target).refusal == refusal
+    for closed in (Policy(), Policy(images=True, only=[])):
+        assert closed.request(host, 443, method, target).refusal == "not_allowlisted"
+
+
 def test_a_readme_on_github_leaves_downloads_open_and_the_docs_closed(bench, mock):
     mock.fallback = Reply(b"file\n")
     url = f"https://{r.GITHUB}/acme/kit"

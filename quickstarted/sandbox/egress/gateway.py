@@ -230,6 +230,7 @@ class Channel:
         secret_hosts = [host for name in values for host in task.secrets[name].hosts]
         self._policy = task.network.model_dump() | {
             "docs": task.docs_hosts,
+            "images": task.docker,
             "pages": task.docs.route,
             "allow": [*task.network.allow, *secret_hosts],
         }
