@@ -1,6 +1,12 @@
+import signal
+
 import pytest
 
 from tests.support.project import Project
+
+# A background job starts with SIGINT ignored, and would pass that on to every `qs` that a test
+# starts. A handler is not passed on.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

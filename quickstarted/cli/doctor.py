@@ -20,12 +20,13 @@ def doctor(
     runtime: flags.Runtime = None,
     memory: flags.Memory = SandboxOptions.memory,
     cpus: flags.Cpus = SandboxOptions.cpus,
+    no_limits: flags.NoLimits = False,
 ) -> None:
     """Report what this machine has, and show the isolation on mock hosts. Exit 1 on a problem."""
     from quickstarted.report.text import printable
 
     flags.interrupt_on_termination()
-    sandbox = SandboxOptions(runtime=runtime, memory=memory, cpus=cpus)
+    sandbox = SandboxOptions(runtime=runtime, memory=memory, cpus=cpus, limits=not no_limits)
     sections = {
         "Engine and images": _engine(),
         "Keys": _keys(),
@@ -80,8 +81,8 @@ def _tasks(prices: Path | None) -> Iterator[Row]:
 
     config = load_config()
     yield (True, os.path.relpath(config.file)) if config.file else (None, "no quickstarted.yaml")
-    if book := prices or config.run.prices:
-        yield True, f"{book}: prices of {', '.join(load_book(book))}"
+    if prices:
+        yield True, f"{prices}: prices of {', '.join(load_book(prices))}"
     try:
         for each in load_each([], [], config):
             yield (True, each.task.name) if isinstance(each, Loaded) else (False, str(each))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import shutil
 import sys
 import time
@@ -24,20 +25,23 @@ SandboxId = Annotated[
 ]
 
 
-def _backend(image: str | None = None) -> DockerBackend:
+def _backend(*, allow_docker: bool, no_limits: bool, image: str | None = None) -> DockerBackend:
     from quickstarted.sandbox.docker.backend import DockerBackend
     from quickstarted.sandbox.options import SandboxOptions
 
     flags.interrupt_on_termination()
-    return DockerBackend(SandboxOptions(image=image), lambda text: print(text, file=sys.stderr))
+    chosen = SandboxOptions(image=image, allow_docker=allow_docker, limits=not no_limits)
+    return DockerBackend(chosen, lambda text: print(text, file=sys.stderr))
 
 
 def ps() -> None:
     """List kept sandboxes, the newest first."""
+    from quickstarted.sandbox.docker.cleaning import remove_leftovers
     from quickstarted.sandbox.docker.engine import Engine
     from quickstarted.sandbox.docker.kept import SHORT_ID, kept_sandboxes
 
-    every = kept_sandboxes(Engine())
+    remove_leftovers(engine := Engine())
+    every = kept_sandboxes(engine)
     print(f"{'ID':14}{'STATE':9}{'CREATED':18}TASK" if every else "No kept sandboxes.")
     for kept in every:
         created = time.strftime("%Y-%m-%d %H:%M", time.localtime(kept.created))
@@ -45,13 +49,33 @@ def ps() -> None:
         print(f"{kept.id[:SHORT_ID]:14}{state:9}{created:18}{kept.task.name}")
 
 
-def shell(sandbox: SandboxId = None, secret: flags.Secrets = None) -> None:
+def shell(
+    sandbox: SandboxId = None,
+    command: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[-- COMMAND...]",
+            show_default=False,
+            help="Run this instead, and exit with its status. A single argument is a shell line.",
+        ),
+    ] = None,
+    secret: flags.Secrets = None,
+    allow_docker: flags.AllowDocker = False,
+) -> None:
     """Open a shell in a kept sandbox, by default the newest, under its task's network policy."""
     from quickstarted.sandbox.docker.interactive import open_shell
 
     secrets = flags.granted_secrets(secret)
-    with _backend() as backend:
-        raise typer.Exit(open_shell(backend, sandbox, secrets))
+    after_dashes = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
+    if len(after_dashes) > len(
+        command or ()
+    ):  # no ID, so the command's first word was taken for it
+        sandbox = None
+    elif len(after_dashes) < len(command or ()):
+        raise UsageError("Put -- before the command, as in `qs shell ID -- ls -l`.")
+    line = after_dashes[0] if len(after_dashes) == 1 else shlex.join(after_dashes) or None
+    with _backend(allow_docker=allow_docker, no_limits=True) as backend:  # it keeps its own limits
+        raise typer.Exit(open_shell(backend, sandbox, secrets, line))
 
 
 def check(
@@ -64,6 +88,8 @@ def check(
     image: flags.Image = None,
     secret: flags.Secrets = None,
     backend: flags.Backend = "auto",
+    allow_docker: flags.AllowDocker = False,
+    no_limits: flags.NoLimits = False,
 ) -> None:
     """Run a task's check again. Exit status: 0 passed; 1 failed; 2 it could not judge."""
     from quickstarted.task.config import load_config
@@ -81,7 +107,7 @@ def check(
     from quickstarted.sandbox.base import SandboxSpec
 
     secrets = flags.granted_secrets(secret)
-    with _backend(image or config.run.image) as sandboxes:
+    with _backend(image=image, allow_docker=allow_docker, no_limits=no_limits) as sandboxes:
         verdict, output = recheck(sandboxes, SandboxSpec(task=loaded, secrets=secrets), sandbox)
     print(*(quoted(output) if output.strip() else ()), printable(verdict.reason), sep="\n")
     if not verdict.classification.evidential:
@@ -112,7 +138,7 @@ def clean(
     from quickstarted.sandbox.docker import cleaning, kept
     from quickstarted.sandbox.docker.engine import Engine
 
-    engine = Engine()
+    cleaning.remove_leftovers(engine := Engine())
     if sandbox:
         found = kept.find(engine, sandbox)
         cleaning.remove_kept(engine, found)

@@ -28,6 +28,8 @@ from quickstarted.task.document import Keys, Text, is_unset
 from quickstarted.task.patterns import compile_ere
 
 PAGE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".html", ".htm")
+# Linux takes 128 KiB in one variable with its name, and usually 2 MiB with all the arguments.
+_MAX_VALUE_BYTES, _MAX_TOTAL_BYTES = 130_000, 1_000_000
 _RESERVED_NAMES = ("results.json", "report.html")
 
 
@@ -185,6 +187,27 @@ def _each_tool_once(entries: list[str]) -> list[str]:
     return entries
 
 
+def _passable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("holds a NUL character, which Linux cannot pass to a program")
+    if (size := len(text.encode(errors="replace"))) > _MAX_VALUE_BYTES:
+        raise ValueError(
+            f"is {size:,} bytes long, and Linux cannot pass a program more than "
+            f"{_MAX_VALUE_BYTES:,} in one value. Put it in a file, under `files`"
+        )
+    return text
+
+
+def _all_passable(values: dict[str, str] | list[str]) -> dict[str, str] | list[str]:
+    texts = [*values, *values.values()] if isinstance(values, dict) else values
+    if sum(len(text.encode(errors="replace")) + 9 for text in texts) > _MAX_TOTAL_BYTES:
+        raise ValueError(
+            f"holds more than {_MAX_TOTAL_BYTES:,} bytes in all, which leaves a program too little "
+            "room for its arguments. Put the long values in files, under `files`"
+        )
+    return values
+
+
 def _one_image(value: Any) -> Any:
     if isinstance(value, list):
         listed = ", ".join(map(str, value))[:200]
@@ -201,6 +224,9 @@ def _listed(value: Any) -> Any:
 OneOrMore = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 
 Filled = Annotated[str, AfterValidator(_not_blank)]
+Passable = Annotated[str, AfterValidator(_passable)]  # a variable's value, or an argument
+Line = Annotated[Passable, AfterValidator(_not_blank)]
+AllPassable = AfterValidator(_all_passable)
 Texts = Annotated[list[Filled], OneOrMore]
 Name = Annotated[
     str,
@@ -220,9 +246,10 @@ Tools = Annotated[
     AfterValidator(_each_tool_once),
 ]
 Variable = Annotated[
-    str, _matching(r"[A-Za-z_][A-Za-z0-9_]*", "Use letters, digits and `_`, with no digit first")
+    str,
+    _matching(r"[A-Za-z_][A-Za-z0-9_]{0,999}", "Use letters, digits and `_`, with no digit first"),
 ]
-ServiceVariable = Annotated[str, _matching(r"[^=\s]+", "Use a name without `=` or spaces")]
+ServiceVariable = Annotated[str, _matching(r"[^=\s\0]{1,1000}", "Use a name without `=` or spaces")]
 Hosts = Annotated[list[Annotated[str, AfterValidator(_host)]], OneOrMore]
 PageAddress = Annotated[str, BeforeValidator(_page)]
 HttpUrl = Annotated[str, _matching(r"https?://\S+", "Start it with http:// or https://")]

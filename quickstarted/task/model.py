@@ -13,11 +13,23 @@ from pydantic import (
 )
 
 from quickstarted.task import fields
-from quickstarted.task.fields import FaultBelow, Filled, Hosts, Seconds, Section
+from quickstarted.task.fields import (
+    AllPassable,
+    FaultBelow,
+    Filled,
+    Hosts,
+    Passable,
+    Seconds,
+    Section,
+)
 from quickstarted.task.matrix import Matrix
 from quickstarted.task.replay import PageReplay
 from quickstarted.task.shapes import BY_SHAPE, LIST, ONE
 from quickstarted.task.success import Success
+
+_Command = Annotated[
+    Annotated[fields.Line, ONE] | Annotated[list[Passable], AllPassable, LIST], BY_SHAPE
+]
 
 
 class Docs(Section):
@@ -74,11 +86,13 @@ class Service(Section):
     """A container on the sandbox's localhost."""
 
     image: fields.Image = Field(description="The service's image.")
-    env: dict[fields.ServiceVariable, str] = Field({}, description="The service's variables.")
-    command: Annotated[Annotated[Filled, ONE] | Annotated[list[str], LIST], BY_SHAPE] | None = (
-        Field(None, description="Replaces the image's command: a string or a list of words.")
+    env: Annotated[dict[fields.ServiceVariable, Passable], AllPassable] = Field(
+        {}, description="The service's variables."
     )
-    ready: Filled | None = Field(
+    command: _Command | None = Field(
+        None, description="Replaces the image's command: a string or a list of words."
+    )
+    ready: fields.Line | None = Field(
         None, description="A shell line, polled inside the service until it succeeds."
     )
 
@@ -111,7 +125,9 @@ class Task(Section):
     )
     docs: Docs = Field(description="Where the docs are.")
     network: Network = Field(default_factory=Network, description="What the sandbox may reach.")
-    env: dict[fields.Variable, str] = Field({}, description="Variables in the sandbox.")
+    env: Annotated[dict[fields.Variable, Passable], AllPassable] = Field(
+        {}, description="Variables in the sandbox."
+    )
     files: dict[fields.WorkspacePath, fields.ExistingPath] = Field(
         {}, description="Workspace path to the file or folder that is copied there."
     )

@@ -60,6 +60,21 @@ def test_a_mend_in_the_shell_makes_the_check_pass(module_project, kept):
     assert module_project.qs(*check).status == 0
 
 
+def test_the_shell_runs_one_command_with_its_words_as_they_are(module_project, kept):
+    def shell(*words, stdin=""):
+        ran = module_project.qs("shell", *words, stdin=stdin)
+        return ran.status, ran.output
+
+    assert shell(kept, "--", "printf", "%s|", "a b", "$HOME", "--secret") == (
+        0,
+        "a b|$HOME|--secret|",
+    )
+    assert shell(kept, "--", "cat - note | wc -l; exit 4", stdin="one\n") == (4, "2\n")
+    assert shell(kept, "--", "qs_expect_output", "--contains", "hello")[0] == 0
+    assert "is called" not in shell("--", "true")[1]
+    assert shell(kept, "ls") == (3, "Put -- before the command, as in `qs shell ID -- ls -l`.\n")
+
+
 def test_after_a_restart_the_shell_has_helpers_policy_and_services(module_project, kept):
     api = docker.from_env().api
     for row in api.containers(
@@ -108,6 +123,17 @@ def test_a_timed_out_step_and_a_check_leave_nothing_running_but_what_came_before
     for each in ids:
         project.qs("clean", each)
     assert [output.split()[1:] for output in seen] == [[b"sleep", b"97"]] * 2
+
+
+def test_a_sandbox_whose_run_was_killed_can_still_be_entered(project):
+    project.task(name := f"killed-{os.getpid()}", replay=["touch done", "sleep 600"])
+    with project.start("run", "--keep-sandbox") as qs:
+        read_until(qs, "sleep 600")
+        qs.kill()
+    try:
+        assert project.qs("shell", name, "--", "ls").output == "done\n"
+    finally:
+        project.qs("clean", name)
 
 
 def test_a_folder_is_checked_as_a_copy(project):

@@ -69,11 +69,31 @@ def test_a_setup_that_used_the_network_is_reused_within_its_run_only(project, un
         ("setsid sleep 99 &", "pgrep sleep"),
         ("echo 127.0.0.1 db >>/etc/hosts", "getent hosts db"),
         ("touch /dev/shm/x", "test -f /dev/shm/x"),
+        (
+            "python -c \"import socket; socket.socket(socket.AF_UNIX).bind('/run/s')\"",
+            "test -S /run/s",
+        ),
     ],
 )
 def test_what_an_image_cannot_hold_is_there_in_every_attempt(project, unique, setup, check):
     project.task(setup=[SLOW, setup], env=unique, replay=["true"], check=check)
     assert project.run("--repeat", "2", "--workers", "1").results["tasks"][0]["passes"] == 2
+
+
+@pytest.mark.parametrize("image", ["quickstarted-python", "quickstarted-stock"])
+def test_a_reused_setup_keeps_the_fractions_of_its_file_times(project, unique, image):
+    files = "src 'a b' link dir /tmp/out"
+    project.task(
+        image=image,
+        setup=[
+            "touch src 'a b'; ln -s src link; mkdir dir; sleep 0.01; touch /tmp/out",
+            f"stat -c %y {files} >times; {SLOW}",
+        ],
+        env=unique,
+        replay=["test /tmp/out -nt src"],
+        check=f"stat -c %y {files} | cmp - times\ntest ! -e /.qs-times",
+    )
+    assert [reused(project.run()) for _ in range(2)] == [False, True]
 
 
 def test_a_setup_that_fills_a_service_or_a_volume_runs_in_every_attempt(project, unique):

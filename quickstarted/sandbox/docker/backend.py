@@ -10,13 +10,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from quickstarted.background import in_background
 from quickstarted.errors import HarnessError
 from quickstarted.events import Emit, Event
 from quickstarted.sandbox.base import WORKSPACE, SandboxInfo, SandboxSpec
-from quickstarted.sandbox.docker import files, images, kept, services
+from quickstarted.sandbox.docker import (
+    cleaning,
+    file_times,
+    files,
+    hardening,
+    images,
+    kept,
+    services,
+)
 from quickstarted.sandbox.docker.engine import Container, Engine, EngineError, remove_all
 from quickstarted.sandbox.docker.hardening import host_config
-from quickstarted.sandbox.docker.images import Image, Images, is_root
+from quickstarted.sandbox.docker.images import Image, Images
 from quickstarted.sandbox.docker.kept import KEPT, TASK_LABEL
 from quickstarted.sandbox.docker.preparation import log_reused_setup, run_setup
 from quickstarted.sandbox.docker.sandbox import RUNTIME_NEEDS, DockerSandbox, environment
@@ -50,6 +59,8 @@ class DockerBackend:
         self.gateway = Gateway(self.engine, self._own_image, cold=options.cold, **gateway_options)
         self._idle: list[_Namespace] = []
         self._background = ThreadPoolExecutor(64)
+        self._limits_hold = not options.limits
+        self._reaping = in_background(lambda: cleaning.remove_leftovers(self.engine))
 
     def __enter__(self) -> DockerBackend:
         return self
@@ -60,12 +71,14 @@ class DockerBackend:
     def close(self) -> None:
         """Remove all that is not kept. Attempts that still run fail at once."""
         self.gateway.close()
-        self.engine.close()
+        self.engine.stop()
         self._background.shutdown()
         self.snapshots.close()
+        self.engine.close()
+        self._reaping.exception()  # a failure leaves them to the next invocation
 
     def abort(self) -> None:
-        self.engine.close()
+        self.engine.stop()
 
     def _own_image(self) -> str:
         return self.images.resolve(images.GATEWAY).id
@@ -121,6 +134,7 @@ class DockerBackend:
             if error.status == 404:  # another qs has just removed it
                 return None
             raise
+        sandbox.run_as_root(f". {file_times.SCRIPT}; rm {file_times.SCRIPT}")
         log_reused_setup(spec.task, snapshot, emit)
         return sandbox
 
@@ -154,7 +168,7 @@ class DockerBackend:
             printed = kept.printed_in(container)
             sandbox = DockerSandbox(spec.task, container, stream, network, printed, info)
             stack.callback(sandbox.disconnect)
-            sandbox.trust_gateway(runs_as_root=is_root(state["Config"]["User"]))
+            sandbox.trust_gateway()
             kept.restart_services(self.engine, found, sandbox)
             yield sandbox
 
@@ -195,7 +209,8 @@ class DockerBackend:
             network = AttemptNetwork(self.gateway, channel, way_out)
             sandbox = DockerSandbox(task, container, stream, network, printed, info)
             stack.callback(sandbox.disconnect)
-            sandbox.trust_gateway(runs_as_root=image.runs_as_root)
+            self._ensure_limits(sandbox)
+            sandbox.trust_gateway()
             if self.options.runtime:
                 sandbox.ensure_runtime_fits(self.options.runtime)
             self._start_services(sandbox, joined or container.id, made)
@@ -224,6 +239,15 @@ class DockerBackend:
                 remove_all([*made, space.relay.container])
             raise
         self._idle.append(_Namespace(space.relay, self._background.submit(remove_all, made)))
+
+    def _ensure_limits(self, sandbox: DockerSandbox) -> None:
+        if not self._limits_hold:
+            rows = sandbox.shells.supervisor.ask(hardening.READ_LIMITS)
+            if (unconfirmed := hardening.unconfirmed_limits(self.options, rows)) and (
+                problem := hardening.limits_problem(self.options, unconfirmed, self.engine.info())
+            ):
+                raise HarnessError(problem)
+            self._limits_hold = True
 
     def _start(self, container: Container) -> None:
         try:

@@ -1,8 +1,12 @@
-"""Removing what the tool left in the engine."""
+"""Removing what qs left in the engine."""
 
 from __future__ import annotations
 
-from quickstarted.sandbox.docker import services
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from quickstarted.sandbox.docker import locks
 from quickstarted.sandbox.docker.engine import (
     ROLE,
     SESSION,
@@ -13,35 +17,79 @@ from quickstarted.sandbox.docker.engine import (
 )
 from quickstarted.sandbox.docker.kept import KEPT, Kept
 from quickstarted.sandbox.docker.recipes import OURS, TOOLS, recipe_of
+from quickstarted.sandbox.docker.services import OWNER
 from quickstarted.sandbox.docker.snapshots import REPOSITORY
+
+Row = Mapping[str, Any]  # a container, as the engine lists it
+
+_STALE_SECONDS = 3600
+
+
+def leftovers(rows: Sequence[Row], alive: Mapping[str, bool], now: float) -> list[Row]:
+    """The containers of dead invocations, without kept sandboxes and their services.
+
+    `alive` covers this user's sessions on this machine. Anyone else's counts as dead only once
+    nothing of it runs and it has made nothing for an hour.
+    """
+    kept = {r["Id"] for r in rows if r["Labels"][ROLE] == KEPT and r["State"] != "created"}
+    loose = [r for r in rows if r["Id"] not in kept and r["Labels"].get(OWNER) not in kept]
+    active = {
+        row["Labels"][SESSION]
+        for row in loose
+        if row["State"] in ("running", "paused") or now - row["Created"] < _STALE_SECONDS
+    }
+    return [
+        row
+        for row in loose
+        if row["Labels"][ROLE] != "setup"  # a user's own container, from one of our images
+        and not alive.get(session := row["Labels"][SESSION], session in active)
+    ]
+
+
+def remove_leftovers(engine: Engine) -> None:
+    """Remove the containers and the temporary images of invocations that were killed."""
+    alive = locks.known_sessions()
+    _remove(engine, leftovers(engine.labelled(SESSION), alive, time.time()))
+    if dead := {session for session, lives in alive.items() if not lives}:
+        with engine_call("list images"):
+            stored = engine.api.images(REPOSITORY)
+        for tag in (tag for image in stored for tag in image["RepoTags"] or ()):
+            if tag.rpartition("-")[2] in dead:
+                with engine_call("remove a finished setup", ignore=(404, 409)):
+                    engine.api.remove_image(tag, force=True)
+    for session in dead:
+        locks.forget(session)
+
+
+def _remove(engine: Engine, rows: Sequence[Row]) -> None:
+    remove_all(Container(engine, row["Id"], row["Labels"][ROLE]) for row in rows)
 
 
 def remove_kept(engine: Engine, kept: Kept) -> None:
-    rows = engine.labelled(f"{services.OWNER}={kept.id}")
-    remove_all(Container(engine, each, KEPT) for each in [kept.id, *(row["Id"] for row in rows)])
+    _remove(engine, engine.labelled(f"{OWNER}={kept.id}"))
+    Container(engine, kept.id, KEPT).remove()
 
 
 def clean(engine: Engine, *, images: bool) -> dict[str, int]:
     """Remove kept and stray containers, caches and outdated images; spare runs under way."""
     remove_all(idle := idle_containers(engine))
+    spared = set() if images else {recipe_of(name).tag for name in OURS}
     return {
         "containers": len(idle),
-        "images": _remove_images(
-            engine, set() if images else {recipe_of(name).tag for name in OURS}
-        ),
+        "images": _remove_images(engine, spared),
         "volumes": _remove_volumes(engine),
     }
 
 
 def idle_containers(engine: Engine) -> list[Container]:
     rows = engine.labelled(SESSION)
-    labels = {row["Id"]: row["Labels"] for row in rows}
     running = [row["Labels"] for row in rows if row["State"] == "running"]
     busy = {each[SESSION] for each in running if each[ROLE] == "relay"}  # they end with their qs
+    busy |= {session for session, lives in locks.known_sessions().items() if lives}
     return [
-        Container(engine, id_, each[ROLE])
-        for id_, each in labels.items()
-        if each[SESSION] not in busy
+        Container(engine, row["Id"], row["Labels"][ROLE])
+        for row in rows
+        if row["Labels"][SESSION] not in busy
     ]
 
 

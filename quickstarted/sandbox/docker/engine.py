@@ -16,6 +16,7 @@ from docker.errors import APIError, DockerException
 from requests import RequestException
 
 from quickstarted.errors import HarnessError
+from quickstarted.sandbox.docker.locks import SessionLock
 from quickstarted.sandbox.docker.stream import Stream
 
 ROLE = "quickstarted.role"
@@ -54,6 +55,8 @@ class Engine:
         self._version: str = DEFAULT_DOCKER_API_VERSION
         self._live: set[Container] = set()
         self._closed = False
+        self._lock: SessionLock | None = None
+        self._locking = threading.Lock()
         try:
             self._version = self.connect().version(api_version=False)["ApiVersion"]
         except (DockerException, RequestException) as error:
@@ -93,6 +96,8 @@ class Engine:
         One that is not `kept` is tied to this process: its stdin closes when we detach or die,
         and it is removed when its first process ends.
         """
+        with self._locking:
+            self._lock = self._lock or SessionLock(self.session)
         defaults = {"auto_remove": not kept, "cap_drop": ["ALL"], "log_config": {"type": "none"}}
         with engine_call(f"create the {role} container"):
             made = self.api.create_container(
@@ -120,6 +125,10 @@ class Engine:
             f"engine {about['Version']}, API {about['ApiVersion']}, {about['Os']}/{about['Arch']}"
         )
 
+    def info(self) -> dict[str, Any]:
+        with engine_call("describe itself"):
+            return dict(self.api.info())
+
     def labelled(self, label: str) -> list[dict[str, Any]]:
         """The containers with `label` or `label=value`, stopped ones too, the newest first."""
         with engine_call("list containers"):
@@ -129,10 +138,16 @@ class Engine:
         """Let a container outlive this invocation."""
         self._live.discard(container)
 
-    def close(self) -> None:
+    def stop(self) -> None:
+        """Remove every container that is not kept, and make no more."""
         self._closed = True
         with contextlib.suppress(EngineError):
             remove_all(list(self._live))
+
+    def close(self) -> None:
+        self.stop()
+        if self._lock:
+            self._lock.release(left_something=bool(self._live))
 
     def __enter__(self) -> Engine:
         return self

@@ -26,8 +26,10 @@ from quickstarted.sandbox.session.shells import HARNESS
 from quickstarted.sandbox.session.supervisor import STDERR, write_file
 
 
-def open_shell(backend: DockerBackend, wanted: str | None, secrets: Mapping[str, str]) -> int:
-    """Run a shell with the check's helpers in a kept sandbox, and return its exit status."""
+def open_shell(
+    backend: DockerBackend, wanted: str | None, secrets: Mapping[str, str], line: str | None = None
+) -> int:
+    """Run a shell, or one line, with the check's helpers in a kept sandbox. Return its status."""
     found = kept.find(backend.engine, wanted)
     spec = SandboxSpec(task=found.task, secrets=secrets)
     backend.gateway.warm()
@@ -45,10 +47,10 @@ def open_shell(backend: DockerBackend, wanted: str | None, secrets: Mapping[str,
                 job.served = None
 
         threading.Thread(target=answer, daemon=True).start()
-        return _interact(sandbox, helpers.prelude())
+        return _interact(sandbox, helpers.prelude(), line)
 
 
-def _interact(sandbox: DockerSandbox, prelude: str) -> int:
+def _interact(sandbox: DockerSandbox, prelude: str, line: str | None) -> int:
     """Run a shell that has read `prelude`, and return its exit status."""
     supervisor, api = sandbox.shells.supervisor, sandbox.container.engine.api
     on_terminal = sys.stdin.isatty() and sys.stdout.isatty()
@@ -61,7 +63,11 @@ def _interact(sandbox: DockerSandbox, prelude: str) -> int:
         )
     )
     command = [supervisor.shell, "--rcfile", start] if supervisor.has_bash else ["sh", "-i"]
-    variables = {"ENV": start, "BASH_ENV": start, "TERM": os.environ.get("TERM", "xterm")}
+    variables = {"TERM": os.environ.get("TERM", "xterm")}
+    if line is None:
+        variables |= {"ENV": start, "BASH_ENV": start}
+    else:
+        command = [supervisor.shell, "-c", f". {start}\n{line}"]
     process, stream = sandbox.container.open(command, tty=on_terminal, environment=variables)
 
     def resize() -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import tarfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from quickstarted.errors import UsageError
 from quickstarted.sandbox.docker import files, services
-from quickstarted.sandbox.docker.engine import ROLE, Container, Engine, engine_call
+from quickstarted.sandbox.docker.engine import ROLE, Container, Engine, EngineError, engine_call
 from quickstarted.sandbox.docker.sandbox import PRINTED_FILE, DockerSandbox
 from quickstarted.sandbox.docker.services import RunningService
 from quickstarted.sandbox.session.output import Printed
@@ -55,9 +57,19 @@ def find(engine: Engine, wanted: str | None) -> Kept:
     return found[0]
 
 
+@contextlib.contextmanager
+def _unless_missing() -> Iterator[None]:
+    try:
+        yield
+    except EngineError as error:
+        if error.status != 404:
+            raise
+
+
 def printed_in(container: Container) -> Printed:
     printed = Printed()
     with (
+        _unless_missing(),  # the run was killed before it kept the sandbox, or a reader removed it
         files.spool(container.get(f"/{PRINTED_FILE}")) as archive,
         tarfile.open(fileobj=archive) as tar,
     ):

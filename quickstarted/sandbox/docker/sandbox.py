@@ -13,7 +13,7 @@ from quickstarted.errors import HarnessError
 from quickstarted.sandbox.base import WORKSPACE, SandboxInfo
 from quickstarted.sandbox.docker import files
 from quickstarted.sandbox.docker.engine import Container
-from quickstarted.sandbox.docker.images import Image
+from quickstarted.sandbox.docker.images import Image, is_root
 from quickstarted.sandbox.docker.services import RunningService
 from quickstarted.sandbox.docker.stream import Stream
 from quickstarted.sandbox.docker.trust import trust_script
@@ -32,7 +32,9 @@ RUNTIME_NEEDS = (
     "registered with --network=host."
 )
 
-_VERSIONS = 'for __qs_path in /opt/tools/*/.version; do __qs_rows <"$__qs_path"; done'
+_USER_AND_VERSIONS = """\
+__qs_row "$(id -u):$(id -g)"
+for __qs_path in /opt/tools/*/.version; do __qs_rows <"$__qs_path"; done"""
 
 _ALSO_KEPT_BY_SUDO = ("BROWSER", "CURL_HOME", "EDITOR", "VISUAL", "COREPACK_*", "JAVA_HOME")
 _DEFAULTS = {
@@ -66,14 +68,24 @@ class DockerSandbox(Session):
         self.gateway = network.gateway
         self.services: list[RunningService] = []
         has_bash = self.shells.supervisor.has_bash
-        versions = self.shells.supervisor.ask(_VERSIONS)
+        self._user, *versions = self.shells.supervisor.ask(_USER_AND_VERSIONS)
         tools = dict(line.partition(" ")[::2] for line in versions)
         self.info = replace(info, has_bash=has_bash, packages=network.channel.packages, tools=tools)
 
     def as_root(self, script: str) -> None:
         self.container.run(script, user="0")
 
-    def trust_gateway(self, *, runs_as_root: bool) -> None:
+    def run_as_root(self, script: str) -> None:
+        """Run a script of any length, through the supervisor where that is root."""
+        ask = self.shells.supervisor.ask
+        if is_root(self._user):
+            ask(script)
+        else:
+            path = f"{self.shells.supervisor.folder}/for-root"
+            ask(write_file(path, script))
+            self.as_root(f". {path}")
+
+    def trust_gateway(self) -> None:
         """Have the sandbox trust the gateway, and give its user the workspace."""
         from quickstarted.sandbox.egress.authority import trusted_bundle
 
@@ -84,13 +96,9 @@ class DockerSandbox(Session):
         name = f"quickstarted-{self.gateway.session}"
         kept_by_sudo = [*_DEFAULTS, *relay.environment(BUNDLE, BUNDLE), *_ALSO_KEPT_BY_SUDO]
         trust = trust_script(BUNDLE, certificate, name, kept_by_sudo, java_roots)
-        if runs_as_root:
-            ask(trust)
-        else:
-            (owner,) = ask('__qs_row "$(id -u):$(id -g)"')
-            path = f"{self.shells.supervisor.folder}/trust"  # it may be too long for an argument
-            ask(write_file(path, f"{trust}chown -Rh {shlex.quote(owner)} {WORKSPACE}"))
-            self.as_root(f". {path}")
+        if not is_root(self._user):
+            trust += f"chown -Rh {shlex.quote(self._user)} {WORKSPACE}"
+        self.run_as_root(trust)
 
     def ensure_runtime_fits(self, runtime: str) -> None:
         """What another runtime breaks would otherwise pass for a fault of the docs."""

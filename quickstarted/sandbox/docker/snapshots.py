@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import io
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,10 +13,11 @@ from typing import IO
 
 from quickstarted import __version__
 from quickstarted.events import Egress, Event
+from quickstarted.sandbox.docker import file_times
 from quickstarted.sandbox.docker.engine import ROLE, Engine, EngineError, engine_call
-from quickstarted.sandbox.docker.files import digest
+from quickstarted.sandbox.docker.files import archive_of, digest
 from quickstarted.sandbox.docker.images import Image
-from quickstarted.sandbox.docker.sandbox import DockerSandbox
+from quickstarted.sandbox.docker.sandbox import BUNDLE, DockerSandbox
 from quickstarted.sandbox.options import SandboxOptions
 from quickstarted.task.model import Task
 
@@ -39,7 +41,7 @@ def setup_key(
         return None
     seen = task.model_dump_json(include={"setup", "env", "network", "secrets", "budgets"})
     packages = [(str(path), path.stat().st_mtime_ns) for path in task.packages]
-    limits = (options.runtime, options.memory_bytes, options.cpus)
+    limits = (options.runtime, options.memory_bytes, options.cpus, options.limits)
     files = digest(archive) if archive else ""
     parts = (__version__, image.id, seen, task.docs_hosts, packages, files, limits)
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
@@ -88,13 +90,24 @@ class Snapshots:
             or sandbox.changed_outside_image()
         ):
             return
+        status, listing = sandbox.container.run(file_times.listing_script(BUNDLE), user="0")
+        if status or (times := file_times.restoring_script(listing)) is None:
+            return
+        with archive_of({file_times.SCRIPT[1:]: io.BytesIO(times.encode())}) as archive:
+            sandbox.container.put("/", archive)
+        self._commit(key, sandbox, events, lasting=offline)
+        sandbox.run_as_root(f"rm {file_times.SCRIPT}")
+
+    def _commit(
+        self, key: str, sandbox: DockerSandbox, events: list[Event], *, lasting: bool
+    ) -> None:
         api, tag = self._engine.api, f"{key}-{self._engine.session}"
         with contextlib.suppress(EngineError), engine_call("keep a finished setup"):
             self._own.append(f"{REPOSITORY}:{tag}")
             labels = {"Labels": {ROLE: "setup"}}
             image = api.commit(sandbox.container.id, REPOSITORY, tag, conf=labels)["Id"]
             self._known[key] = Snapshot(image, tuple(events))
-            if offline and api.history(image)[0]["Size"] <= MAX_BYTES:
+            if lasting and api.history(image)[0]["Size"] <= MAX_BYTES:
                 api.tag(image, REPOSITORY, key)
                 self._evict()
 
