@@ -13,8 +13,6 @@ from quickstarted.shell.cuts import Cuts
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_GUARDED = frozenset({"return", "break", "continue", "source", ".", "\\.", "export"})
-_TESTS = frozenset({"[", "test"})
 _BASH_NODES = frozenset(
     {"[[", "((", "&>", "|&", "<<<", "function", "array", "subscript", "process_substitution"}
     | {"ansi_c_string", "brace_expression"}
@@ -30,7 +28,6 @@ class Line:
 
     number: int  # of its first line in the text, from 1
     text: str
-    guard: bool = False  # `TEST && exit 1` and the like, where a false TEST is no failure
     start: int = 0  # its offset in the text
     parts: tuple[tuple[int, int], ...] = ()  # the offsets of what `;` and `&&` separate
 
@@ -53,34 +50,6 @@ def _source(node: Node | None) -> str:
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
-def _name(node: Node) -> str:
-    return "[" if node.type == "test_command" else next(iter(_source(node).split()), "")
-
-
-def _body(node: Node) -> Node:
-    while node.type == "redirected_statement" and (body := node.child_by_field_name("body")):
-        node = body
-    return node
-
-
-def _is_guard(line: str, last: bool) -> bool:
-    commands = _parse(line).named_children if "&&" in line else []
-    commands = [node for node in commands if node.type != "comment"]
-    if not commands:
-        return False
-    node = _body(commands[-1])
-    if node.type != "list" or node.children[1].type != "&&":
-        return False
-    left, right = node.children[0], _body(node.children[-1])
-    if right.type == "compound_statement" and right.named_children:
-        right = right.named_children[-1]
-    if _name(right) in ("exit", "qs_fail"):
-        # After `a && exit 0`, the lines that follow are there for the case that `a` is false.
-        return not last or _source(right).split() not in (["exit"], ["exit", "0"])
-    conditional = _name(right) in _GUARDED or right.type == "variable_assignment"
-    return conditional and _name(left) in _TESTS
-
-
 def is_complete(text: str) -> bool:
     """Whether a shell would run this text, and not wait for more."""
     return Cuts(text).complete
@@ -88,6 +57,15 @@ def is_complete(text: str) -> bool:
 
 def heredoc_bodies(text: str) -> list[str]:
     return [text[each.start : each.end] for each in Cuts(text).heredocs if each.closed]
+
+
+def unclosed_heredoc(text: str) -> tuple[int, str] | None:
+    """The line that opens a heredoc which is never closed, and a sentence that says so."""
+    for each in Cuts(text + "\n").heredocs if "<<" in text else ():
+        if not each.closed:
+            number = text.count("\n", 0, each.start - 1) + 1
+            return number, f"The heredoc is never closed: no line holds just `{each.word}`."
+    return None
 
 
 def without_heredocs(text: str) -> str:
@@ -99,14 +77,14 @@ def without_heredocs(text: str) -> str:
     return "".join([*pieces, text[copied:]])
 
 
-def split_lines(text: str) -> list[Line]:
+def split_lines(text: str, cuts: Cuts | None = None) -> list[Line]:
     """Cut a script between its top-level commands. One that is left open takes all the rest."""
     lines: list[Line] = []
-    spans, number = Cuts(text).spans, 1
+    spans, number = (cuts or Cuts(text)).spans, 1
     for span in spans:
         number += text.count("\n", lines[-1].start if lines else 0, span.start)
         line = text[text.rfind("\n", 0, span.start) + 1 : span.end].rstrip("\n")
-        lines.append(Line(number, line, _is_guard(line, span is spans[-1]), span.start, span.parts))
+        lines.append(Line(number, line, span.start, span.parts))
     return lines
 
 

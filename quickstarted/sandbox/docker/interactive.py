@@ -35,7 +35,7 @@ def open_shell(
     backend.gateway.warm()
     with backend.connect(found, spec, lambda _: None) as sandbox:
         helpers = Helpers(sandbox.check_context, math.inf)
-        job, _ = sandbox.shells.prepare(":", HARNESS, strict=False)
+        job = sandbox.shells.begin(":", HARNESS)
 
         def answer() -> None:
             while True:

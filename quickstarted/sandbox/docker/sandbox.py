@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -71,6 +71,9 @@ class DockerSandbox(Session):
         self._user, *versions = self.shells.supervisor.ask(_USER_AND_VERSIONS)
         tools = dict(line.partition(" ")[::2] for line in versions)
         self.info = replace(info, has_bash=has_bash, packages=network.channel.packages, tools=tools)
+
+    def open_pty(self, command: Sequence[str]) -> Stream:
+        return self.container.open(command, tty=True)[1]
 
     def as_root(self, script: str) -> None:
         self.container.run(script, user="0")

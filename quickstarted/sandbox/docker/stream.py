@@ -42,6 +42,12 @@ class Stream:
                     yield pending[0], bytes(pending[_HEADER:end])
                     del pending[:end]
 
+    def chunks(self) -> Iterator[bytes]:
+        """Yield what a process on a pty prints, which comes without frames."""
+        with contextlib.suppress(OSError):
+            while data := self.socket.recv(1 << 18):
+                yield data
+
     def close(self) -> None:
         """Close stdin too, which ends a container that is tied to it."""
         with contextlib.suppress(OSError):

@@ -9,10 +9,11 @@ import time
 from quickstarted.errors import HarnessError
 from quickstarted.events import SuccessCheck
 from quickstarted.sandbox.session.helpers import CheckContext, Helpers
+from quickstarted.sandbox.session.instrument import Role
 from quickstarted.sandbox.session.job import Job
 from quickstarted.sandbox.session.shells import HARNESS, Shells
 from quickstarted.sandbox.session.supervisor import write_file
-from quickstarted.shell.syntax import Line, bash_only, simple_commands
+from quickstarted.shell.syntax import Line, bash_only, simple_commands, unclosed_heredoc
 from quickstarted.task.model import Task
 
 # Tools that a check reaches for without the docs having promised them.
@@ -20,8 +21,7 @@ _CHECKING_TOOLS = frozenset(
     {"awk", "bc", "cmp", "curl", "diff", "file", "grep", "jq", "lsof", "nc", "netstat", "pgrep"}
     | {"ps", "sed", "sqlite3", "ss", "timeout", "wget", "xmllint", "xxd", "yq"}
 )
-_COMPOUND = re.compile(r"\s*(?:(?:for|while|until|if|case)\b|\{)")
-_EXPANDED = re.compile(r"^\++@(\d+) (?!__qs_|trap '__qs_|: |exit\b|set )(.*)", re.MULTILINE)
+_EXPANDED = re.compile(r"^\++@(\d+) (?!__qs_|case \$\? in|: |exit\b|set )(.*)", re.MULTILINE)
 _OTHER_LANGUAGE = re.compile(r"#!(?!.*\b(?:ba|da|a|k|z)?sh\b).*")
 _TRACE = "/tmp/.qs-trace"
 
@@ -43,6 +43,10 @@ def ensure_runnable(shells: Shells, script: str) -> None:
             f"The check needs bash for `{piece}`, and the image has none. Write it in POSIX sh, "
             "or use an image with bash."
         )
+    if unclosed := unclosed_heredoc(script):
+        raise HarnessError(
+            f"The check is not valid shell; fix `success` in the task. {unclosed[1]}"
+        )
     path, options = f"{supervisor.folder}/check", "-O extglob" if supervisor.has_bash else ""
     said = supervisor.ask(
         f"{write_file(path, script)}\n"
@@ -50,7 +54,7 @@ def ensure_runnable(shells: Shells, script: str) -> None:
     )
     if said:
         message = said[0].replace(f"{supervisor.folder}/", "")
-        raise HarnessError(f"The check is not valid shell; mend `success` in the task. {message}")
+        raise HarnessError(f"The check is not valid shell; fix `success` in the task. {message}")
 
 
 def run_check(context: CheckContext) -> SuccessCheck:
@@ -59,21 +63,18 @@ def run_check(context: CheckContext) -> SuccessCheck:
     script, seconds = task.success.script or ":", task.budgets.max_command_seconds
     ensure_runnable(shells, f"{script}\n{task.success.serve or ''}")
     helpers = Helpers(context, time.monotonic() + seconds)
-    where: list[int] = []
-
-    def on_mark(job: Job, kind: str, payload: str) -> None:
-        if kind == "failed":
-            where.append(int(payload))
-        helpers.on_mark(job, kind, payload)
-
-    prelude = [helpers.prelude(), *helpers.sections(), f"__qs_watch {_TRACE}", "set -e"]
-    if shells.supervisor.has_bash:
-        prelude.append("trap '__qs_failed $? $LINENO' ERR")
+    prelude = [helpers.prelude(), *helpers.sections(), f"__qs_watch {_TRACE}"]
     # Sourced, so that a `serve` of several lines does not move the script's line numbers.
     path = f"{shells.supervisor.folder}/prelude"
-    shells.supervisor.send(write_file(path, "\n".join(prelude[:-1])))
+    shells.supervisor.send(write_file(path, "\n".join(prelude)))
     job = shells.run(
-        script, HARNESS, seconds, name="check", prelude=f". {path}; {prelude[-1]}", on_mark=on_mark
+        script,
+        HARNESS,
+        seconds,
+        name="check",
+        role=Role.CHECK,
+        prelude=f". {path}; set -e",
+        on_mark=helpers.on_mark,
     )
     shells.kill(job)
     missing = _missing_tools(job, shells)
@@ -82,7 +83,7 @@ def run_check(context: CheckContext) -> SuccessCheck:
         return dataclasses.replace(result, line=None, line_text="")
     if helpers.failed_section:
         return dataclasses.replace(result, line=None, line_text=helpers.failed_section)
-    return _explained(result, _failing_line(script, job, where), job, shells)
+    return _explained(result, job.failing_line or Line(1, script), job, shells)
 
 
 def _missing_tools(job: Job, shells: Shells) -> tuple[str, ...]:
@@ -100,16 +101,6 @@ def _missing(job: Job, shells: Shells) -> list[tuple[str, str]]:
     )
     asks = (f"command -v {tool} || __qs_row {tool}" for tool in called)
     return [(tool, job.line.text) for tool in shells.supervisor.ask("\n".join(asks))]
-
-
-def _failing_line(script: str, job: Job, where: list[int]) -> Line:
-    """The line that was running or, inside a loop or a condition, the one that failed there."""
-    line = job.line or Line(1, script)
-    inner = where[-1] - line.number if where else -1
-    rows = line.text.split("\n")
-    if _COMPOUND.match(line.text) and 0 < inner < len(rows):
-        return Line(where[-1], rows[inner].strip())
-    return line
 
 
 def _explained(result: SuccessCheck, line: Line, job: Job, shells: Shells) -> SuccessCheck:

@@ -1,59 +1,233 @@
-"""A script that reports each line as it starts, and can stop at the first that fails."""
+"""Rewrites a script so that the shell reports each line as it starts, and each failure.
+
+bash's ERR trap does the reporting, and knows by itself whether a failure stands in a condition.
+It is silent about the left side of `&&` and of `|`, so those are rewritten into forms that do the
+same and that it does report. No line is added, so line numbers stay those of the text.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum
 
-from quickstarted.shell.syntax import Line, is_complete, split_lines
+from quickstarted.shell.cuts import Cuts
+from quickstarted.shell.pipelines import Pipeline
+from quickstarted.shell.syntax import Line, split_lines
 
-_AND = re.compile(r"\s*&&")
-_EXIT = re.compile(r"\s*exit\b")
+
+class Role(Enum):
+    """Whose script it is, which decides what counts as a failure."""
+
+    STEP = "step"  # of a page, a replay list or the setup
+    CHECK = "check"  # a false test is a failure, and `cmd | grep` has the status of grep
+    MODEL = "model"  # it runs as typed, and reports how each part of a line ended
+
+
+_STATUS_GOES_ON = "{ case $? in 0) ;; *) (exit $?) ;; esac; } 2>/dev/null"
 _ERREXIT = re.compile(r"set(?:\s+[-+\w]+)*\s+([-+])(?:[a-zA-Z]*e|o\s+errexit)")
+_READS_STATUS = re.compile(r"\$\{?(?:\?|PIPESTATUS)")
+_TEST = re.compile(r"(?:!\s+)?(?:\[\[?\s|\(\(|test\s)")
+_PROBE = re.compile(r"!\s|(?:command\s+-[vV]|which|type|hash|[efp]?grep|cmp)\s")
+_FILTER = re.compile(r"[ef]?grep\s")
+_LEAVES = re.compile(
+    r"(?:\{.*[;\n]\s*|\{\s*)?(exit|qs_fail|return|break|continue)\b(.*)", re.DOTALL
+)
+_SETS = re.compile(r"(?:source|\\?\.|export)\s|\w+=\S*$")
+_CANNOT_FAIL = re.compile(r"(?:echo|printf|yes|jobs|-p)\b")  # -p is an option of `time`
+_NEEDS_NO_SERVER = re.compile(
+    r"\w+=\S*$|(?:kill|pkill|wait|jobs|disown|trap|cd|sleep)\b|echo [^(`]*$"
+)
 
 
-def _report(place: str, policy: str, bash: bool) -> str:
-    # `$_` and `$?` come out as they went in, and `set -e` and `set -x` see nothing.
-    pipe = '"${PIPESTATUS[*]}"' if bash else "0"
-    return f'{{ __qs_at {place} {policy} $? {pipe} "${{_-}}" && : "${{_-}}"; }} 2>/dev/null'
+@dataclass
+class Script:
+    """A text as it will run."""
+
+    text: str
+    body: str
+    places: list[Line]  # what the reports of progress refer to, by index
+    as_typed: bool  # a failure within it does not fail it
+    cuts: Cuts = field(repr=False)
+
+    @property
+    def starts_jobs(self) -> bool:
+        return self.cuts.complete and any(each.joint == "&" for each in self.cuts.pipelines)
+
+    def row(self, number: int) -> Line:
+        return Line(number, self.text.split("\n")[number - 1].strip())
+
+    def line_at(self, number: int) -> Line | None:
+        """The rows of the innermost pipeline that stands on this line."""
+        found = None
+        for pipeline in self.cuts.pipelines:
+            first = self.text.count("\n", 0, pipeline.start) + 1
+            if first > number:
+                break
+            last = first + self.text.count("\n", pipeline.start, pipeline.end)
+            if number <= last:
+                found = (first, last)
+        if found is None:
+            return None
+        rows = self.text.split("\n")[found[0] - 1 : found[1]]
+        return Line(found[0], "\n".join(rows).strip())
 
 
-def _parts(text: str, line: Line) -> list[Line]:
-    return [Line(line.number, text[a:b].rstrip(), start=a) for a, b in line.parts]
+def needs_background(command: str) -> bool:
+    """Whether a command may depend on a job that has just been started with `&`."""
+    return not _NEEDS_NO_SERVER.match(command.strip())
 
 
-def instrument(
-    text: str, *, strict: bool, bash: bool, by_part: bool = False
-) -> tuple[str, list[Line]]:
-    """Return the script, whose line numbers are those of `text`, and the places that it reports.
-
-    `set -e` alone lets `a && b` and `! a` fail unseen, so the status is looked at between lines.
-    `by_part` looks inside `a; b` and `a && b` too, as a model chains much on one line.
-    """
-    if not re.search(r"[\n;&|]", text.strip()):
-        return text, [Line(1, text.strip())]
-    pieces: list[str] = []
-    places: list[Line] = []
-    stops, policy, copied = strict, "go", 0
-    for line in split_lines(text):
-        for place in _parts(text, line) if by_part else [line]:
-            if "PIPESTATUS" not in place.text:  # which a report would overwrite
-                leaves = ":exit" if strict and _EXIT.match(place.text) else ""
-                report = _report(f"{len(places)}{leaves}", policy, bash)
-                joint = ";" if place.start == line.start else _joint(text, places[-1])
-                pieces += text[copied : place.start], f"{report}{joint} "
-                copied = place.start
-            places.append(place)
-            policy = "go"
-        for part in _parts(text, line):
-            if switch := _ERREXIT.match(part.text):
-                stops = strict and switch[1] == "-"
-        policy = "guard" if line.guard else "stop" if stops else "go"
+def instrument(text: str, role: Role, *, bash: bool, on_terminal: bool = False) -> Script:
+    cuts = Cuts(text)
+    rewriter = _Rewriter(text, cuts, role, bash)
+    pieces, copied = list[str](), 0
+    edits = [*rewriter.reports(), *rewriter.statements(on_terminal)]
+    for at, _, addition in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += text[copied:at], addition
+        copied = at
     pieces.append(text[copied:])
-    if is_complete(text):
-        pieces.append(f"\n{_report(':exit' if strict else 'end', policy, bash)}")
-    return "".join(pieces), places
+    if cuts.complete:
+        pieces.append(f"\n{rewriter.last_report}")
+    return Script(text, "".join(pieces), rewriter.places, role == Role.MODEL, cuts)
 
 
-def _joint(text: str, before: Line) -> str:
-    """A report after `a &&` must not let what follows it run in any case."""
-    return " &&" if _AND.match(text, before.start + len(before.text)) else ";"
+def _call(words: str) -> str:
+    # `$_` and `$?` come out as they went in, and `set -e` and `set -x` see nothing.
+    return f'{{ {words} "${{_-}}" && : "${{_-}}"; }} 2>/dev/null'
+
+
+_Edit = tuple[int, int, str]  # an offset, the order among edits at that offset, text to insert
+
+
+class _Rewriter:
+    def __init__(self, text: str, cuts: Cuts, role: Role, bash: bool) -> None:
+        self.places: list[Line] = []
+        self.last_report = ""
+        self._text = text
+        self._cuts = cuts
+        self._role = role
+        self._bash = bash
+        self._pipelines = cuts.pipelines
+
+    def _source(self, pipeline: Pipeline) -> str:
+        return self._text[pipeline.start : pipeline.end]
+
+    def _report(self, place: str, policy: str) -> str:
+        pipe = '"${PIPESTATUS[*]}"' if self._bash else "0"
+        return _call(f"__qs_at {place} {policy} $? {pipe}")
+
+    def reports(self) -> Iterator[_Edit]:
+        """A report before each line, which also judges the status that the line before left."""
+        policy = "go"
+        allowed = [each.start for each in self._pipelines if self._may_be_false(each)]
+        for line in split_lines(self._text, self._cuts):
+            for place, end in self._places_of(line):
+                if "PIPESTATUS" not in place.text:  # which a report would overwrite
+                    leaves = ":exit" if re.match(r"\s*exit\b", place.text) else ""
+                    report = self._report(f"{len(self.places)}{leaves}", policy)
+                    chained = self._text[: place.start].rstrip().endswith("&&")
+                    yield place.start, 0, f"{report}{' &&' if chained else ';'} "
+                self.places.append(place)
+                policy = "judge"
+                if self._role == Role.MODEL:
+                    policy = "go"
+                elif any(place.start <= start < end for start in allowed):
+                    policy = "allow"
+        self.last_report = self._report(":exit", policy)
+
+    def _places_of(self, line: Line) -> list[tuple[Line, int]]:
+        """A model chains much on one line, and sh has no ERR trap: there, each part reports."""
+        parts = list(line.parts)
+        if self._role != Role.MODEL:
+            starts = {each.start for each in self._pipelines if each.starts_list}
+            if self._bash or len(starts & {start for start, _ in parts}) < 2:
+                return [(line, parts[-1][1])]
+            heads = [start for start, _ in parts if start in starts]
+            ends = [max(b for a, b in parts if a < head) for head in heads[1:]]
+            parts = list(zip(heads, [*ends, parts[-1][1]], strict=True))
+        return [(Line(line.number, self._text[a:b].rstrip(), start=a), b) for a, b in parts]
+
+    def _may_be_false(self, pipeline: Pipeline) -> bool:
+        return self._is_guard(pipeline) or self._is_examined(pipeline)
+
+    def _is_guard(self, pipeline: Pipeline) -> bool:
+        """Whether it is the condition of what follows its `&&`, as in `[ -f .env ] && . .env`."""
+        if pipeline.joint != "&&" or pipeline.next is None:
+            return False
+        rest = pipeline.rest_of_list()
+        source, action = self._source(pipeline), self._source(rest[-1])
+        if leaves := _LEAVES.match(action):
+            # `a && exit 0` has a way on only if more lines follow.
+            succeeds = leaves[1] == "exit" and leaves[2].strip("; }\n") in ("", "0")
+            return not (succeeds and pipeline.depth == 0 and rest[-1].next is None)
+        if self._role == Role.CHECK:
+            return bool(_TEST.match(source) and _SETS.match(action))
+        last = self._text[slice(*pipeline.commands[-1])]
+        asks = _TEST.match(source) or _PROBE.match(source) or _FILTER.match(last)
+        return bool(asks and not _TEST.match(action))
+
+    def _is_examined(self, pipeline: Pipeline) -> bool:
+        """Whether the next command looks at its status, as in `lint; echo $?`."""
+        last = pipeline.rest_of_list()[-1]
+        if self._role != Role.STEP or last.next is None or last.joint == "&":
+            return False
+        return bool(_READS_STATUS.search(self._source(last.next).partition("\n")[0]))
+
+    def statements(self, on_terminal: bool) -> Iterator[_Edit]:
+        if self._role == Role.MODEL:
+            return
+        jobs = False
+        for pipeline in self._pipelines:
+            source, last = self._source(pipeline), pipeline.rest_of_list()[-1]
+            if pipeline.starts_list and last.joint != "&":
+                yield from self._before(pipeline, source, jobs)
+            if last.joint == "&" and on_terminal and "<" not in source:
+                yield pipeline.commands[0][1], 1, " </dev/null"  # or its first read would stop it
+            if pipeline.joint == "&":
+                line = self._text.count("\n", 0, pipeline.start) + 1
+                yield pipeline.joint_at + 1, -1, f" {_call(f'__qs_started {line} $!')} || :;"
+                jobs = True
+            if self._bash:
+                yield from self._exposed(pipeline, source, last)
+
+    def _before(self, pipeline: Pipeline, source: str, jobs: bool) -> Iterator[_Edit]:
+        if switch := _ERREXIT.match(source):
+            yield pipeline.start, 1, f"{{ __qs_allow={'1' * (switch[1] == '+')}; }} 2>/dev/null; "
+        elif re.match(r"wait\b", source):
+            arguments = re.split(r"\d*[<>]", source[4:])[0]
+            yield pipeline.start, 1, f"{{ __qs_wait {arguments} || :; }} 2>/dev/null; "
+        elif jobs and pipeline.depth == 0 and needs_background(source):
+            line = self._text.count("\n", 0, pipeline.start) + 1
+            compound = any(pipeline.start < job.start < pipeline.end for job in self._background)
+            if not compound:
+                yield pipeline.start, 1, f"{_call(f'__qs_await {line} $?')}; "
+
+    @property
+    def _background(self) -> list[Pipeline]:
+        return [each for each in self._pipelines if each.joint == "&"]
+
+    def _exposed(self, pipeline: Pipeline, source: str, last: Pipeline) -> Iterator[_Edit]:
+        """The edits that let the ERR trap see all of a pipeline's failures."""
+        if self._is_examined(pipeline):
+            if pipeline is last:
+                yield pipeline.end, 3, "" if "PIPESTATUS" in self._text else " && :"
+            return
+        negated = source.startswith("!")
+        commands = [self._text[start:end] for start, end in pipeline.commands]
+        for index, (start, end) in enumerate(pipeline.commands[:-1]):
+            filtered = self._role == Role.CHECK and any(map(_FILTER.match, commands[index + 1 :]))
+            if not (negated or filtered or _CANNOT_FAIL.match(commands[index])):
+                yield start, 2, "{ "
+                yield end, 2, "; }"
+        handled = any(each.joint == "||" for each in pipeline.rest_of_list())
+        if handled or last.joint == "&" or self._is_guard(pipeline):
+            return
+        if negated:
+            # `! grep` must not pass because the file is missing.
+            lowest_error = 2 if _FILTER.match(commands[-1]) or "cmp " in commands[-1] else 126
+            check = f'__qs_negated $? "${{PIPESTATUS[*]}}" {lowest_error}'
+            yield pipeline.end, 3, f"; {{ {check}; __qs_resume && :; }} 2>/dev/null"
+        if pipeline.joint == "&&":
+            yield pipeline.end, 4, f"; {_STATUS_GOES_ON}"

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from quickstarted.events import Limit
 from quickstarted.sandbox.session.supervisor import Supervisor
 
-_STAT = re.compile(r"(\d+) \(.*\) ([^ZX]) (\d+) (\d+) (.*)", re.DOTALL)
+_STAT = re.compile(r"(\d+) \((.*)\) ([^ZX]) (.*)", re.DOTALL)
 _LISTENING = "0A"
 # Installers clear up after themselves, so a disk may be full only between two of our looks.
 _FULL_DISK_KB = 500_000
@@ -26,8 +26,20 @@ class Process:
     pid: int
     parent: int
     group: int
-    ticks: int  # CPU time, in hundredths of a second
-    started: int
+    session: int
+    name: str
+    ticks: int  # CPU time with that of its ended children, in hundredths of a second
+
+
+def parse_table(rows: Iterable[str]) -> list[Process]:
+    """The living processes among rows of /proc/PID/stat."""
+    table = []
+    for found in filter(None, map(_STAT.match, rows)):
+        rest = found[4].split()
+        parent, group, session = map(int, rest[:3])
+        ticks = sum(map(int, rest[10:14]))
+        table.append(Process(int(found[1]), parent, group, session, found[2], ticks))
+    return table
 
 
 def family(table: Iterable[Process], heads: Iterable[Process]) -> list[Process]:
@@ -38,7 +50,7 @@ def family(table: Iterable[Process], heads: Iterable[Process]) -> list[Process]:
     found = list(heads)
     for process in found:
         found.extend(children.pop(process.pid, ()))
-    return found
+    return list(dict.fromkeys(found))
 
 
 def started_since(
@@ -55,14 +67,16 @@ class Processes:
         self._counts: dict[Limit, int] = dict.fromkeys(COUNTERS, 0)
 
     def table(self) -> list[Process]:
-        table = []
-        for row in self._supervisor.ask("__qs_processes"):
-            if found := _STAT.match(row):
-                rest = found[5].split()
-                ticks = sum(map(int, rest[8:12]))
-                pid, parent, group = map(int, found.group(1, 3, 4))
-                table.append(Process(pid, parent, group, ticks, int(rest[16])))
-        return table
+        return parse_table(self._supervisor.ask("__qs_processes"))
+
+    def pids(self) -> set[int]:
+        """Much cheaper than the table."""
+        return set(map(int, re.findall(r"\d+", self._supervisor.ask("__qs_pids")[0])))
+
+    def signal(self, name: str, processes: Iterable[Process]) -> None:
+        kill = f"kill -{name} {' '.join(str(process.pid) for process in processes)}"
+        if self._supervisor.ask(f"{kill} 2>&1 | grep permitted | __qs_rows"):
+            self._as_root(kill)
 
     def kill(self, select: Callable[[list[Process]], list[Process]]) -> None:
         """Kill what `select` picks, again and again, since it may be forking."""

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from quickstarted.events import Setup, SuccessCheck, ToolResult
-from quickstarted.sandbox.base import HttpAnswer
+from quickstarted.sandbox.base import HttpAnswer, PageCommand
+from quickstarted.sandbox.session.background import Background
 from quickstarted.sandbox.session.check import run_check
 from quickstarted.sandbox.session.helpers import CheckContext
 from quickstarted.sandbox.session.output import Printed
+from quickstarted.sandbox.session.pty import PtyStream
 from quickstarted.sandbox.session.shells import HARNESS, READER, Shells
 from quickstarted.sandbox.session.supervisor import ByteStream, Supervisor
 from quickstarted.sandbox.session.terminal import ShellTerminal
@@ -32,7 +35,7 @@ class Network(Protocol):
     def http_get(self, url: str, seconds: float) -> HttpAnswer: ...
 
 
-class Session:
+class Session(ABC):
     """`printed` collects the reader's output, where a check or a kept sandbox needs it."""
 
     def __init__(
@@ -49,7 +52,14 @@ class Session:
         self._as_root = as_root
         self._supervisors: list[Supervisor] = []
         self.shells = self._check_shells = self._connect(stream)
-        self._terminal = ShellTerminal(self.shells, self._await_network, network.flush)
+        self._background = Background(self.shells)
+        self._terminal = ShellTerminal(
+            self.shells, self._background, self.open_pty, self._await_network, network.flush
+        )
+
+    @abstractmethod
+    def open_pty(self, command: Sequence[str]) -> PtyStream:
+        """Start a process in the sandbox on a new pty."""
 
     def _connect(self, stream: ByteStream) -> Shells:
         self._supervisors.append(connected := Supervisor(stream))
@@ -62,7 +72,9 @@ class Session:
 
     def run(self, script: str, *, seconds: float) -> ToolResult:
         self._await_network(script)
+        self._background.make_ready_for(script, seconds)
         job = self.shells.run(script, READER, seconds)
+        self._background.add(job, PageCommand(text=script))
         self._network.flush()
         return job.outcome(ToolResult, self.shells.supervisor.folder)
 
@@ -81,6 +93,7 @@ class Session:
         return CheckContext(self.task, self._check_shells, self.printed, self._network.http_get)
 
     def check(self) -> SuccessCheck:
+        self._terminal.flush()
         result = run_check(self.check_context)
         self._network.flush()
         return result
@@ -104,6 +117,7 @@ class Session:
         self._check_shells = self._connect(stream)
 
     def disconnect(self) -> None:
+        self._terminal.close()
         for connected in self._supervisors:
             connected.close()
         if self.printed:

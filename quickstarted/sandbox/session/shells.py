@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import queue
+import shlex
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 from quickstarted.events import Limit
-from quickstarted.sandbox.session import output
-from quickstarted.sandbox.session.instrument import instrument
-from quickstarted.sandbox.session.job import KILLED, TIMED_OUT, Job, Lane
+from quickstarted.sandbox.session import output, readiness
+from quickstarted.sandbox.session.activity import Survey
+from quickstarted.sandbox.session.instrument import Role, instrument
+from quickstarted.sandbox.session.job import KILLED, TIMED_OUT, Job, Jobs, Lane
 from quickstarted.sandbox.session.output import Capture, Printed
-from quickstarted.sandbox.session.processes import Processes, started_since
+from quickstarted.sandbox.session.processes import Process, Processes, family, started_since
 from quickstarted.sandbox.session.supervisor import (
     DESCRIPTOR,
     STDERR,
@@ -20,9 +22,11 @@ from quickstarted.sandbox.session.supervisor import (
     Supervisor,
     write_file,
 )
+from quickstarted.shell.syntax import unclosed_heredoc
 
 READER, HARNESS = STDOUT, STDERR  # the lanes: only the reader's counts for `expect_output`
 TICK = 0.25
+_SYNTAX_ERROR = 2
 
 OnMark = Callable[[Job, str, str], None]
 
@@ -37,31 +41,29 @@ class Shells:
     ) -> None:
         self.supervisor = supervisor
         self.processes = Processes(supervisor, as_root)
-        self.lanes = {READER: Lane(printed), HARNESS: Lane()}
-        supervisor.listeners.update(self.lanes)
+        self.jobs = Jobs()
+        self.printed = printed
+        self._lanes = {READER: Lane(self.jobs, printed), HARNESS: Lane(self.jobs)}
+        supervisor.listeners.update(self._lanes)
         self._max_chars = max_chars
-        self._printed = printed
         self._killed_for_memory = False
 
-    def prepare(
-        self, text: str, lane: int, *, strict: bool, by_part: bool = False
-    ) -> tuple[Job, str]:
-        """Make a job the current one of its lane, and return it with its script."""
-        body, lines = instrument(
-            text, strict=strict, bash=self.supervisor.has_bash, by_part=by_part
-        )
-        job = Job(lines, Capture(self._max_chars), by_part)
-        pids = self.supervisor.ask("for __qs_path in /proc/[0-9]*; do __qs_row $__qs_path; done")
-        job.before = {int(path.removeprefix("/proc/")) for path in pids}
-        if self._printed and lane == READER:
-            self._printed.begin_command()
-        self.lanes[lane].job = self.lanes[lane].jobs[job.id] = job
-        return job, body
+    def survey(self) -> Survey:
+        return Survey(self.supervisor.ask("__qs_survey"))
 
-    def start(self, name: str, path: str, lane: int) -> int:
-        """Start a script whose end is reported under `name`; return the pid that waits for it."""
-        (pid,) = self.supervisor.ask(f"__qs_start {name} {path} >&{DESCRIPTOR[lane]}; __qs_row $!")
-        return int(pid)
+    def new_job(self, text: str, role: Role, *, on_terminal: bool = False) -> Job:
+        script = instrument(text, role, bash=self.supervisor.has_bash, on_terminal=on_terminal)
+        job = Job(script, Capture(self._max_chars))
+        self.jobs.add(job)
+        return job
+
+    def begin(self, text: str, lane: int, role: Role = Role.STEP) -> Job:
+        """Make a job the current one of its lane."""
+        job = self._lanes[lane].job = self.new_job(text, role)
+        job.before = self.processes.pids()
+        if self.printed and lane == READER:
+            self.printed.begin_command()
+        return job
 
     def run(
         self,
@@ -70,47 +72,94 @@ class Shells:
         seconds: float,
         *,
         name: str = "step",
+        role: Role = Role.STEP,
         prelude: str = ":",
         on_mark: OnMark | None = None,
     ) -> Job:
-        """Run `text` in a fresh shell, up to the first line that fails."""
-        job, body = self.prepare(text, lane, strict=True)
-        folder = self.supervisor.folder
-        path = f"{folder}/{name}"
-        self.supervisor.send(write_file(path, f". {folder}/instrument; {prelude}; {body}"))
-        waiter = self.start(job.id, path, lane)
-        if not self.wait(job, lane, seconds, waiter, on_mark=on_mark):
+        """Run `text` in a fresh shell, up to the first failure."""
+        job = self.begin(text, lane, role)
+        # A shell that stays for its background jobs may still read its file.
+        name += f"-{job.id}" if job.script.starts_jobs and lane == READER else ""
+        path, descriptor = f"{self.supervisor.folder}/{name}", DESCRIPTOR[lane]
+        (waiter,) = self.supervisor.ask(
+            f"{write_file(path, self._fresh_script(job, lane, path, prelude))}\n"
+            f"__qs_start {job.id} {path} >&{descriptor}; __qs_row $!"
+        )
+        job.shells.add(int(waiter))
+
+        def notice_lost_waiter() -> bool:
+            self.supervisor.ask(
+                f"kill -0 {waiter} || __qs_say end {job.id} {KILLED} >&{descriptor}"
+            )
+            return False
+
+        if not self.wait(job, seconds, notice_lost_waiter, on_mark):
             self.kill(job)
-        self.finish(job, lane)
+        self._lanes[lane].job = None
+        if job.running_children:
+            self._lanes[lane].earlier.append(job)
+        self.finish(job)
+        if job.failed and self.printed and lane == READER:
+            self.printed.forget_command()
         return job
 
+    def _fresh_script(self, job: Job, lane: int, path: str, prelude: str) -> str:
+        own = shlex.quote(" ".join(job.script.cuts.functions))
+        start = (
+            f". {self.supervisor.folder}/instrument; __qs_job={job.id} __qs_file={path} "
+            f"__qs_own={own} __qs_strict=1; {prelude}; "
+        )
+        if self.supervisor.has_bash:
+            start += "__qs_watch_errors; "
+        ending = ""
+        if job.script.starts_jobs:
+            # A reader's jobs may fail later. Those of the setup and the check are judged now.
+            last = "__qs_linger $?" if lane == READER else "__qs_await 0 $?"
+            ending = f"; {{ {last}; }} 2>/dev/null"
+        return start + job.script.body + ending
+
     def wait(
-        self,
-        job: Job,
-        lane: int,
-        seconds: float,
-        waiter: int,
-        *,
-        on_mark: OnMark | None = None,
-        leave: Callable[[], bool] = lambda: False,
+        self, job: Job, seconds: float, look: Callable[[], bool], on_mark: OnMark | None = None
     ) -> bool:
-        """Wait until the job ends or `leave` says so. False means that it must be stopped."""
+        """Wait until the job ends or `look` says to leave it. False means that it overran.
+
+        A mark of the kind "look" brings the next look forward.
+        """
         deadline = job.started + seconds
-        next_tick = job.started + TICK
+        next_look = next_watch = job.started + TICK
         while job.status is None or not job.marks.empty():
             with contextlib.suppress(queue.Empty):
-                pause = max(0, min(next_tick, deadline) - time.monotonic())
+                pause = max(0, min(next_look, deadline) - time.monotonic())
                 kind, payload = job.marks.get(timeout=pause)
-                if on_mark and kind != "end":
+                if kind == "look":
+                    next_look = min(next_look, time.monotonic() + float(payload))
+                elif kind == "await":
+                    self._await_children(job, int(payload), deadline)
+                elif on_mark and kind != "end":
                     on_mark(job, kind, payload)
-            if job.status is None and time.monotonic() >= min(next_tick, deadline):
+            if job.status is None and time.monotonic() >= min(next_look, deadline):
                 if self._overran(job, deadline):
                     return False
-                self._watch(job, lane, waiter)
-                if job.status is None and leave():
+                if time.monotonic() >= next_watch:  # a disk may be full only for a while
+                    job.limit = job.limit or self.processes.exhausted()
+                    next_watch = time.monotonic() + TICK
+                if job.status is None and look():
                     break
-                next_tick = time.monotonic() + TICK
+                next_look = time.monotonic() + TICK
         return True
+
+    def _await_children(self, job: Job, number: int, deadline: float) -> None:
+        """Let a script go on to this line once the jobs that it started with `&` are ready."""
+
+        def children(table: list[Process]) -> list[Process]:
+            pids = {child.pid for child in job.running_children}
+            return family(table, (p for p in table if p.pid in pids))
+
+        line = job.script.line_at(number)
+        started = readiness.Starting(children, settled=job.awaited == len(job.children))
+        readiness.wait(self.survey, [started], line.text if line else "", deadline)
+        job.awaited = len(job.children)
+        self.supervisor.send(f"echo >{self.supervisor.folder}/go-{job.id} &")
 
     def _overran(self, job: Job, deadline: float) -> bool:
         if job.capture.size > output.MAX_BYTES:
@@ -121,25 +170,27 @@ class Shells:
             job.end(TIMED_OUT)
         return job.timed_out or job.limit == "output"
 
-    def _watch(self, job: Job, lane: int, waiter: int) -> None:
-        """Notice a job that killed its own waiter, and a disk that is full only for a while."""
-        self.supervisor.ask(
-            f"kill -0 {waiter} || __qs_say end {job.id} {KILLED} >&{DESCRIPTOR[lane]}"
+    def kill(self, job: Job) -> None:
+        """Kill all that a job started, daemons too."""
+        job.released = True
+        parents = {1, self.supervisor.pid, *job.shells}
+        self.processes.kill(
+            lambda table: [
+                process
+                for process in started_since(table, job.before, parents)
+                if process.pid not in job.shells or process.parent == self.supervisor.pid
+            ]
         )
-        job.limit = job.limit or self.processes.exhausted()
 
-    def kill(self, job: Job, shells: Collection[int] = ()) -> None:
-        """Kill all that a job started. `shells` are older processes that started some for it."""
-        parents = {1, self.supervisor.pid, *shells}
-        self.processes.kill(lambda table: started_since(table, job.before, parents))
-
-    def finish(self, job: Job, lane: int) -> None:
-        self.lanes[lane].job = None
+    def finish(self, job: Job) -> None:
+        """Settle whether a job that has ended failed, and whether a limit was the cause."""
+        job.judge_cut_off()
+        if not job.script.as_typed and (unclosed := unclosed_heredoc(job.script.text)):
+            job.capture.write(f"{unclosed[1]}\n".encode())
+            job.fail(_SYNTAX_ERROR, job.script.row(unclosed[0]))
         # A background server that the kernel killed is missed only by a later command.
         self._killed_for_memory |= job.limit == "memory"
         if job.failed:
             earlier: Limit | None = "memory" if self._killed_for_memory else None
             job.limit = job.limit or self.processes.exhausted() or earlier
             self._killed_for_memory = False
-            if self._printed and lane == READER:
-                self._printed.forget_command()

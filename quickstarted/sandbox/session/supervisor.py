@@ -99,13 +99,14 @@ class Supervisor:
         self._rows: queue.SimpleQueue[str | None] = queue.SimpleQueue()
         self._asking = threading.Lock()
         threading.Thread(target=self._listen, daemon=True).start()
-        self.send(f"__qs_key={self.key} __qs_dir={self.folder}\n{script('supervisor.sh')}")
-        pid, self.shell = self.ask(
+        names = f"__qs_key={self.key} __qs_dir={self.folder}\n"
+        instruments = names + script("instrument.sh")
+        self.send(names + script("supervisor.sh"))
+        pid, self.shell, self.path = self.ask(
             "__qs_shell=$(command -v bash || command -v sh)\n"
-            + write_file(
-                f"{self.folder}/instrument", f"__qs_key={self.key}\n{script('instrument.sh')}"
-            )
-            + '\n__qs_row $$; __qs_row "$__qs_shell"'
+            f"{write_file(f'{self.folder}/instrument', instruments)}\n"
+            f"{write_file(f'{self.folder}/errors', script('errors.sh'))}\n"
+            '__qs_row $$; __qs_row "$__qs_shell"; __qs_row "$PATH"'
         )
         self.pid = int(pid)
 

@@ -2,194 +2,151 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import shlex
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
-from quickstarted.errors import HarnessError
 from quickstarted.events import ToolResult
 from quickstarted.sandbox.base import PageCommand
-from quickstarted.sandbox.session.job import NOT_FOUND, Job
-from quickstarted.sandbox.session.processes import Process, Processes, family, started_since
-from quickstarted.sandbox.session.shells import READER, Shells
-from quickstarted.sandbox.session.supervisor import script, write_file
+from quickstarted.sandbox.session.background import Background, wait_until
+from quickstarted.sandbox.session.foreground import Finding, Foreground
+from quickstarted.sandbox.session.instrument import Role
+from quickstarted.sandbox.session.job import Job
+from quickstarted.sandbox.session.ports import complains_of_port, port_in_use
+from quickstarted.sandbox.session.pty import CTRL_C, Pty, PtyStream
+from quickstarted.sandbox.session.shells import Shells
+from quickstarted.sandbox.session.supervisor import write_file
 
-_IDLE_SECONDS = 1.0  # a command with an open port is a server once it has been idle this long
-_BUSY_SECONDS = 30.0  # or, idle or not, once the port has been open this long
-_IDLE_TICKS = 15
-_BACKGROUND_START_SECONDS = 0.1
-_EXPECTS_FAILURE = re.compile(r"\|\||(?:2|&)> */dev/null|\b(?:if|while|until)\s")
-
-
-@dataclass(frozen=True)
-class Server:
-    """A command that opened a port and was left running, in a terminal of its own."""
-
-    job: Job
-    shell: int
-    ports: frozenset[int]
-
-    def processes(self, table: list[Process]) -> list[Process]:
-        return started_since(table, self.job.before, [self.shell])
-
-
-@dataclass(frozen=True)
-class _Shell:
-    name: str
-    waiter: int
-    pid: int
-
-
-def _foreground(table: list[Process], shell: int, before: set[int]) -> list[Process]:
-    """The shell's newest job, which is the one that it waits for."""
-    children = [p for p in table if p.parent == shell and p.pid not in before]
-    newest = max(children, key=lambda process: (process.started, process.pid), default=None)
-    if newest is None:  # after `exec`, the shell's own process is the command
-        return [p for p in table if p.pid == shell]
-    own_group = any(p.pid == newest.group for p in children)  # under sh, jobs share one group
-    return family(
-        table, [p for p in children if p.group == newest.group] if own_group else [newest]
-    )
-
-
-def _calls_what_is_missing(job: Job, command: str) -> bool:
-    """`typo | cat`, `typo; true` and `typo &` exit 0, but a reader sees the error."""
-    if command.rstrip().endswith("&"):
-        time.sleep(_BACKGROUND_START_SECONDS)
-    words = re.split(r"[\s;&|()`]+", command)
-    return not _EXPECTS_FAILURE.search(command) and any(name in words for name, _ in job.missing)
-
-
-class _ServerWatch:
-    """Tells a server from a command that holds a port while it works, as test runners do."""
-
-    def __init__(self, processes: Processes, job: Job, shell: int) -> None:
-        self.ports: set[int] = set()
-        self._processes = processes
-        self._job = job
-        self._shell = shell
-        self._opened = self._quiet_since = 0.0
-        self._ticks = 0
-
-    def is_server(self) -> bool:
-        running = _foreground(self._processes.table(), self._shell, self._job.before)
-        had_ports, self.ports = self.ports, self._processes.ports_of(running) if running else set()
-        now, ticks = time.monotonic(), sum(process.ticks for process in running)
-        if not had_ports:
-            self._opened = now
-        if not had_ports or abs(ticks - self._ticks) > _IDLE_TICKS:
-            self._quiet_since, self._ticks = now, ticks
-        settled = now - self._quiet_since >= _IDLE_SECONDS or now - self._opened >= _BUSY_SECONDS
-        return bool(self.ports) and settled
+_INTERRUPTED = 130
+_OTHER_SHELLS = frozenset({"zsh", "fish", "ksh"})
+# sudo has a PATH of its own, without our stand-ins.
+_SUDO_EDITOR = re.compile(r"^sudo (?=(?:nano|vim?|nvim|emacs|gedit|code) )")
 
 
 class ShellTerminal:
+    """A server keeps the window that it was started in, and the next command gets a new one."""
+
     def __init__(
-        self, shells: Shells, await_network: Callable[[str], None], flush: Callable[[], None]
+        self,
+        shells: Shells,
+        background: Background,
+        open_pty: Callable[[Sequence[str]], PtyStream],
+        await_network: Callable[[str], None],
+        flush_network: Callable[[], None],
     ) -> None:
-        self._await_network = await_network
-        self._flush = flush
-        self._servers: list[Server] = []
-        self._left_running: dict[PageCommand, Job] = {}
         self._shells = shells
         self._supervisor = shells.supervisor
-        self._shell: _Shell | None = None
-        self._opened = 0
-        self._resume = ":"
+        self._background = background
+        self._open_pty = open_pty
+        self._await_network = await_network
+        self._flush_network = flush_network
+        self._ptys: list[Pty] = []
+        self._names = (f"terminal{number}" for number in itertools.count(1))
 
     def run(self, command: str, *, seconds: float) -> ToolResult:
-        return self._result(self._run(command, seconds, replayed=False))
+        return self._run(PageCommand(text=command), seconds, Role.MODEL)
 
     def replay(self, command: PageCommand, *, seconds: float) -> ToolResult:
-        job = self._run(command.text, seconds, replayed=True)
-        if job.status is None:
-            self._left_running[command] = job
-        return self._result(job)
+        shell = self._ptys[-1].shell if self._ptys else None
+        self._background.make_ready_for(command.text, seconds, shell)
+        return self._run(command, seconds, Role.STEP)
 
     def late_failure(self, *, wait_seconds: float = 0) -> tuple[PageCommand, ToolResult] | None:
-        for command, job in self._left_running.items():
-            if job.failed:
-                del self._left_running[command]
-                return command, self._result(job)
-        return None
+        failed = self._background.late_failure(wait_seconds)
+        if failed is None:
+            return None
+        self.flush()
+        self._shells.finish(failed.job)
+        return failed.command, self._result(failed.job, late=True)
+
+    def stop_servers(self) -> None:
+        self._background.stop_all()
 
     def store(self, name: str, text: str) -> str:
         path = f"{self._supervisor.folder}/{name}"
         self._supervisor.ask(write_file(shlex.quote(path), text))
         return path
 
-    def _result(self, job: Job) -> ToolResult:
-        self._flush()
-        return job.outcome(ToolResult, self._supervisor.folder, server=job.status is None)
+    def flush(self) -> None:
+        """Pass on what the servers have printed so far."""
+        for pty in self._ptys:
+            pty.flush()
 
-    def _run(self, command: str, seconds: float, *, replayed: bool) -> Job:
-        """Run a command to its end. A job that is still running on return is a server's."""
-        self._await_network(command)
-        shell = self._open()
-        job, body = self._shells.prepare(command, READER, strict=False, by_part=not replayed)
-        lane = self._shells.lanes[READER]
-        lane.jobs[shell.name] = job  # `exit` ends the command with the shell
-        path = f"{self._supervisor.folder}/bash"
-        line = f". {path} 9>&8 >&8 2>&8 8>&-; {{ __qs_done {job.id} $?; }} 2>/dev/null"
-        self._supervisor.send(f"{write_file(path, body)}; echo '{line}' >&6")
-        watch = _ServerWatch(self._shells.processes, job, shell.pid)
-        if not self._shells.wait(job, READER, seconds, shell.waiter, leave=watch.is_server):
-            self._stop(shell, job)
+    def close(self) -> None:
+        for pty in self._ptys:
+            pty.close()
+
+    def _run(self, command: PageCommand, seconds: float, role: Role) -> ToolResult:
+        self._await_network(command.text)
+        self.flush()
+        pty = self._window()
+        job = self._shells.new_job(_SUDO_EDITOR.sub("", command.text), role, on_terminal=True)
+        self._supervisor.send(pty.write_command(job, role))
+        job.before = self._shells.processes.pids()  # and the script is written once they are known
+        pty.start(job, role)
+        watch = Foreground(self._shells, pty, job, command, self._background.ports)
+        if not self._shells.wait(job, seconds, watch.look):
+            self._kill(pty, job)
         elif job.status is None:
-            self._servers.append(Server(job, shell.pid, frozenset(watch.ports)))
-            self._resume += f"; cd -P /proc/{shell.pid}/cwd"
-            self._shell = None
-        elif replayed and not job.failed and _calls_what_is_missing(job, command):
-            job.status = NOT_FOUND
-        self._shells.finish(job, READER)
-        return job
+            self._act_on(watch, pty, job, command)
+        self._supervisor.ensure_alive()
+        self._shells.finish(job)
+        if role == Role.STEP and job.failed and self._shells.printed:
+            self._shells.printed.forget_command()
+        if job.status is not None and watch.finding != Finding.SHELL:
+            self._background.add(job, command, pty)
+        dialogue = watch.dialogue
+        question = dialogue.unanswered or (dialogue.guessed if job.failed else None)
+        return self._result(job, question=question, answered=tuple(dialogue.answered))
 
-    def stop_servers(self) -> None:
-        """End the servers, as a reader's Ctrl-C would."""
-        for server in self._servers:
-            self._shells.processes.kill(server.processes)
-        self._servers.clear()
-        self._left_running.clear()
+    def _act_on(self, watch: Foreground, pty: Pty, job: Job, command: PageCommand) -> None:
+        if watch.finding == Finding.SERVER:
+            pty.flush()
+            self._background.leave(job, command, pty, watch.processes)
+            self._background.ports |= watch.ports
+        elif watch.finding == Finding.SHELL:
+            pty.end_job(0, without_prompt=True)
+            if self._supervisor.has_bash and {p.name for p in watch.processes} & _OTHER_SHELLS:
+                pty.type("exec bash\n")  # which keeps its environment, and understands ours
+        else:
+            if watch.finding == Finding.UNANSWERED:
+                job.fail(_INTERRUPTED, None)
+            pty.flush()
+            job.released = True
+            pty.type(CTRL_C)
+            wait_until(lambda: job.status is not None, 1)
+            if job.status is None:
+                self._kill(pty, job)
 
-    def _stop(self, shell: _Shell, job: Job) -> None:
-        """End the shell, which saves its state as it goes, and then all that the job started."""
-        self._supervisor.ask(f"kill -TERM {shell.pid}")
-        deadline = time.monotonic() + 0.5
-        while self._is_open(shell) and time.monotonic() < deadline:
-            time.sleep(0.01)
-        self._supervisor.ask(f"kill -9 {shell.pid}")
-        self._shells.kill(job, [shell.pid])
-        self._shell = None
+    def _kill(self, pty: Pty, job: Job) -> None:
+        """End the shell and all that the job started. The next shell has the state from before."""
+        if not pty.shell:  # the time was up before the shell had read its first command
+            pty.close()
+            return
+        pty.flush()
+        job.released = True
+        resume = f"cd {shlex.quote(self._background.folder_of(pty.shell))}"
+        self._supervisor.ask(f"kill -STOP {pty.shell}")  # or it would go on with the next line
+        self._shells.kill(job)
+        self._supervisor.ask(f"echo {shlex.quote(resume)} >>{pty.state}; kill -9 {pty.shell}")
+        wait_until(lambda: pty.is_closed, 5)
+        pty.is_closed = True
+        pty.end_job(0)
 
-    def _is_open(self, shell: _Shell) -> bool:
-        return bool(self._supervisor.ask(f"kill -0 {shell.pid} && __qs_row open"))
+    def _window(self) -> Pty:
+        """The last window if it is free, or a new one that carries on from its state."""
+        last = self._ptys[-1] if self._ptys else None
+        if last and not (last.is_closed or last.job):
+            return last
+        resume = f". {last.state}; cd -P /proc/{last.shell}/cwd" if last else ":"
+        self._ptys.append(pty := Pty(self._shells, self._open_pty, next(self._names), resume))
+        pty.wait_until_open()
+        return pty
 
-    def _open(self) -> _Shell:
-        """The shell, or a new one that carries on from the last one's state."""
-        if self._shell and self._is_open(self._shell):
-            return self._shell
-        self._opened += 1
-        name = f"terminal{self._opened}"
-        path = f"{self._supervisor.folder}/{name}"
-        start = (
-            f". {self._supervisor.folder}/instrument; __qs_saved={path}.state\n"
-            f"{script('terminal.sh')}\n{{ {self._resume}; }} 2>/dev/null\n__qs_save\n"
-        )
-        self._supervisor.send(
-            f"mkfifo {path}; exec 6<>{path}; {write_file(f'{path}.start', start)}\n"
-            f"echo '. {path}.start' >&6"
-        )
-        waiter = self._shells.start(name, path, READER)
-        self._shell = _Shell(name, waiter, self._child_of(waiter))
-        self._resume = f". {path}.state"
-        return self._shell
-
-    def _child_of(self, waiter: int) -> int:
-        for _ in range(1000):
-            for process in self._shells.processes.table():
-                if process.parent == waiter:
-                    return process.pid
-            time.sleep(0.002)
-        raise HarnessError("The reader's terminal did not start in the sandbox.")
+    def _result(self, job: Job, **fields: object) -> ToolResult:
+        self._flush_network()
+        if job.failed and complains_of_port(output := job.capture.text()):
+            fields["port_in_use"] = port_in_use(output, self._background.held_ports())
+        server = job.status is None and not job.failed
+        return job.outcome(ToolResult, self._supervisor.folder, server=server, **fields)

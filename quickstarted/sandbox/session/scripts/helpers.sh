@@ -14,7 +14,7 @@ __qs_ask() {
 qs_fail() {
     printf 'check failed: %s\n' "$*" >&2
     case $- in *i*) return 1 ;; esac
-    __qs_say doomed 1
+    __qs_say failed "$__qs_job 1 0"
     exit 1
 }
 
@@ -29,12 +29,6 @@ qs_serve() {
 
 qs_wait_http() { __qs_ask qs_wait_http "$@"; }
 qs_expect_output() { __qs_ask qs_expect_output "$@"; }
-
-# The ERR trap: __qs_failed STATUS LINE
-__qs_failed() {
-    __qs_say failed "$2"
-    case $BASH_SUBSHELL$- in 0*e*) __qs_say doomed "$1" ;; esac
-}
 
 # Under bash, a check leaves word of the commands it expanded.
 __qs_watch() {

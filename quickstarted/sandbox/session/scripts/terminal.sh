@@ -1,19 +1,23 @@
-# A reader's terminal. It saves its state after each command, so that the next terminal can carry
-# on when this one exits, is stopped, or is left to a server.
-exec 8>&9
-if [ -n "$BASH_VERSION" ]; then
-    set -m
-    shopt -s expand_aliases
+# Read by each shell that takes over a reader's terminal. It saves its state after each command, so
+# that the next terminal can carry on when this one exits, is stopped, or is left to a server.
+__qs_shell_pid=$$ __qs_status=0 __qs_offset=1
+alias less=$__qs_desk/less more=$__qs_desk/more nano=$__qs_desk/nano
+unset HISTFILE PROMPT_COMMAND
+set -o ignoreeof
+if [ -n "${BASH_VERSION-}" ]; then
+    exec 9>&-
+    set +o emacs +o vi +o history
     __qs_state() {
-        local IFS=$' \t\n' __qs_name
+        local IFS=$' \t\n' __qs_name __qs_names=__qs_own
         shopt -p
         for __qs_name in $(compgen -v); do
             case $__qs_name in
             __qs_* | BASH* | _ | IFS | *RANDOM | SECONDS | LINENO | FUNCNAME | GROUPS) ;;
-            EPOCH* | PIPESTATUS | DIRSTACK | SHELLOPTS | PPID | UID | EUID) ;;
-            *) declare -p "$__qs_name" ;;
+            EPOCH* | PIPESTATUS | DIRSTACK | SHELLOPTS | PPID | UID | EUID | HISTCMD | COMP_*) ;;
+            *) __qs_names+=" $__qs_name" ;;
             esac
         done
+        declare -p $__qs_names
         declare -f
         alias -p
         umask -p
@@ -29,9 +33,29 @@ __qs_save() {
     { __qs_state && echo 'cd "$PWD"'; } >|"$__qs_saved" || :
 }
 
+# The prompt reports the end of a command that the shell gave up on, as it does on Ctrl-C.
+__qs_prompt=$(printf '\036%s prompt $?\037' "$__qs_key")
+
+# __qs_begin JOB FILE ALLOW FUNCTIONS
+__qs_begin() {
+    __qs_job=$1 __qs_file=$2 __qs_allow=$3 __qs_own="${__qs_own-} $4" PS1=$__qs_prompt
+    [ -z "${BASH_VERSION-}" ] || __qs_watch_errors
+    __qs_say begin "$1 $$"
+    return "$__qs_status"
+}
+
 __qs_done() {
+    __qs_status=$1 PS1=$__qs_prompt
+    __qs_reap
     __qs_save
-    __qs_say end "$1 $2" 9>&8
+    __qs_say prompt "$1"
 }
 
 trap '{ __qs_save; } 2>/dev/null' EXIT
+
+# A login shell resets PATH. The folder of stand-ins goes last, so that real programs win.
+__qs_rest=$__qs_path:
+while [ -n "$__qs_rest" ]; do
+    case :$PATH: in *:"${__qs_rest%%:*}":*) ;; *) PATH=$PATH:${__qs_rest%%:*} ;; esac
+    __qs_rest=${__qs_rest#*:}
+done
