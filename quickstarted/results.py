@@ -87,6 +87,14 @@ class Coverage(Record):
     sentence: str
 
 
+class TaskEdit(Record):
+    """A change to the task that would let an inconclusive attempt be judged."""
+
+    file: str | None = None  # None if the task has no file of its own
+    now: str = ""  # the present values, in a sentence
+    yaml: str  # whole top-level keys, which replace those of the file
+
+
 class Step(Record):
     command: str
     exit_code: int
@@ -139,6 +147,7 @@ class Run(Record):
     assumptions: list[str] = []  # what page replay did for the reader although no block says so
     other_gaps: list[Gap] = []
     corrections: list[Correction] = []  # to paste, so that an inconclusive replay can go on
+    task_edit: TaskEdit | None = None
     tools: dict[str, str] = {}  # the exact version of each of the task's `tools`
     matrix: dict[str, str] = {}  # this combination's value for each key of the matrix
     matrix_task: str | None = None  # the name of the task that has the matrix
@@ -201,7 +210,7 @@ class Sweep(Record):
 
     tasks: dict[str, str]  # name: fingerprint of the task, agent, model and image
     shard: tuple[int, int] | None = None  # I of N
-    docs_from: list[str] = []  # the URL prefixes that --docs-from answered
+    left_out: list[str] = []  # tasks that --changed did not run
 
 
 class Results(Record):

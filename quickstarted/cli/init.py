@@ -7,21 +7,27 @@ import re
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
 import typer
 
 from quickstarted.cli import options
-from quickstarted.errors import HarnessError, UsageError
+from quickstarted.errors import UsageError
 from quickstarted.text import escaped
+
+if TYPE_CHECKING:
+    from quickstarted.docs.options import DocsOptions
+    from quickstarted.targets import Draft
 
 _SHARED_HOSTS = ("github", "gitlab", "codeberg", "githubusercontent")
 _SITE_WORDS = ("www", "docs", "doc", "developer", "developers", "learn", "raw")
 
 
 def init(
-    target: Annotated[str, typer.Argument(metavar="URL|FILE", help="The quickstart's page.")],
+    targets: Annotated[
+        list[str], typer.Argument(metavar="PAGE...", help="Files, URLs, globs or docs folders.")
+    ],
     name: Annotated[
         str | None, typer.Option(help="The task's name. Default: from the site or the project.")
     ] = None,
@@ -36,43 +42,49 @@ def init(
     rate_limit: options.RateLimit = None,
     ignore_robots: options.IgnoreRobots = False,
 ) -> None:
-    """Write a task that replays a page, with a check for you to confirm."""
-    from quickstarted.docs.service import read_one
-    from quickstarted.plan.scaffold import scaffold
+    """Write a task for each page, to keep its settings or to give a model a goal and a check."""
+    from quickstarted.targets import PageArgument, split_arguments, unique_name
 
-    remote = "://" in target
-    name = name or _name_for(target)
-    file = out / f"{name}.yaml" if out and out.is_dir() else out or Path("tasks", f"{name}.yaml")
-    entrypoint = target if remote else os.path.relpath(target or ".", os.path.realpath(file.parent))
-    if os.path.lexists(file) and not force:
-        raise UsageError(escaped(f"{file} exists. Pass --force to replace it, or --name or --out."))
-    _refuse_invalid(scaffold(name, entrypoint, None).text, file)
+    others, pages = split_arguments(targets)
+    pages += [PageArgument(each, is_named=True) for each in others]
+    is_one = len(pages) == 1 and pages[0].is_named
+    if not is_one and (name or (out and not out.is_dir())):
+        raise UsageError("With several pages, --name does not apply, and --out names a folder.")
     docs = options.docs_options(cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from)
-    try:
-        page = read_one(target, docs)
-    except HarnessError as error:
-        page = None
-        print(escaped(f"{error} The task is written without looking at it."), file=sys.stderr)
-    made = scaffold(name, entrypoint, page)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(made.text, encoding="utf-8")
-    print(escaped(f"Wrote {file}."))
-    if page and not made.runs:
-        print("No code block of the page holds commands. If another page has them, add it under")
-        print("`docs.path`; if they stand in prose, put them in a block or write a replay list.")
-    check = "confirm the proposed check" if made.has_check else "replace the placeholder check"
-    print(f"Next, write its goal and {check}. Then:")
-    for command in ("plan", "run"):
-        print(escaped(f"  qs {command} {shlex.quote(str(file))}"))
+    taken: set[str] = set()
+    texts = {}
+    for page in pages:
+        own = name or (_name_for(page.address) if is_one else unique_name(page.address, taken))
+        file = out / f"{own}.yaml" if out and out.is_dir() else out or Path("tasks", f"{own}.yaml")
+        if os.path.lexists(file) and not force:
+            raise UsageError(
+                escaped(f"{file} exists. Pass --force to replace it, or --name or --out.")
+            )
+        made = _draft(page.address, own, file, docs)
+        if made.problem:
+            print(escaped(f"{made.problem} The task is written without it."), file=sys.stderr)
+        elif not made.runs:
+            print(escaped(f"{page.address} has nothing to run. `qs plan` says why."))
+        if made.runs or page.is_named:
+            texts[file] = made.text
+    for file, text in texts.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text, encoding="utf-8")
+        print(escaped(f"Wrote {file}."))
+    if is_one:
+        print("To see what it will do, and to run it:")
+        for command in ("plan", "run"):
+            print(escaped(f"  qs {command} {shlex.quote(str(file))}"))
 
 
-def _refuse_invalid(text: str, file: Path) -> None:
-    """The name and the address are the caller's; all else in a scaffold is valid as written."""
+def _draft(address: str, name: str, file: Path, docs: DocsOptions) -> Draft:
+    """The name and the address are the caller's; all else in a draft is valid as written."""
+    from quickstarted.targets import draft
     from quickstarted.task.config import load_config
-    from quickstarted.task.loading import TaskError, check_draft
+    from quickstarted.task.loading import TaskError
 
     try:
-        check_draft(text, file, load_config())
+        return draft(address, name, file, load_config(), docs)
     except TaskError as error:
         lines = (escaped(problem.message) for problem in error.problems)
         raise UsageError("\n".join(["No task was written.", *lines])) from None

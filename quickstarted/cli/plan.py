@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,14 +18,14 @@ from quickstarted.text import escaped
 
 if TYPE_CHECKING:
     from quickstarted.docs.service import DocsService
-    from quickstarted.events import Event, PlanEntry
+    from quickstarted.events import Event
     from quickstarted.markup.page import Page
-    from quickstarted.plan import PlanStep
+    from quickstarted.plan.steps import ReplayPlan, Step
     from quickstarted.task.model import Task
 
 
 def plan(
-    task: options.TaskArgument = None,
+    tasks: options.TaskArguments = None,
     example: options.Examples = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the plan as JSON.")] = False,
     docs_from: options.DocsFrom = None,
@@ -34,32 +37,50 @@ def plan(
 ) -> None:
     """Show what replay would do with each code block: run it, save it or skip it."""
     from quickstarted.docs.service import DocsService
-    from quickstarted.plan import PlanError, make_plan
+    from quickstarted.targets import load_targets
     from quickstarted.task.config import load_config
-    from quickstarted.task.loading import load_one
 
-    config = load_config()
-    loaded = load_one(task, example or [], config)
-    if loaded.replay is None:
-        raise UsageError(f"{loaded.name} has no replay. Add `replay: {{from: docs}}`.")
-    if isinstance(loaded.replay, list):
-        _print_list(loaded.name, loaded.replay, as_json)
-        return
-    docs = options.docs_options(
-        cache_dir or config.run.cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from
-    )
+    docs = options.docs_options(cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from)
+    say = partial(print, file=sys.stderr)
+    loaded = load_targets(tasks or [], example or [], load_config(), docs, say)
+    service = DocsService(docs)
+    plans = [_plan(task, service, as_json) for task in loaded]
+    if as_json:
+        print(json.dumps(plans if plans[1:] else plans[0], indent=2))
+
+
+def _plan(task: Task, service: DocsService, as_json: bool) -> dict[str, object]:
+    """Print the plan, or with `as_json` only return it."""
+    from quickstarted.plan.for_task import plan_for
+    from quickstarted.plan.steps import PlanError, ReplayPlan
+
+    if task.replay is None:
+        raise UsageError(f"{task.name} has no replay. Add `replay: {{from: docs}}`.")
+    if isinstance(task.replay, list):
+        if not as_json:
+            _print_list(task.replay)
+        steps = [{"command": command, "origin": None} for command in task.replay]
+        return {"task": task.name, "blocks": [], "steps": steps}
     try:
-        made = make_plan(route_pages(loaded, DocsService(docs)), loaded.replay)
+        made = plan_for(task, route_pages(task, service))
     except PlanError as error:
         if not as_json:
-            _print_blocks(error.entries, ())
+            _print_blocks(ReplayPlan(error.entries, ()), ())
         raise
-    if as_json:
-        steps = [{"command": s.command, "origin": asdict(s.origin)} for s in made.steps]
-        blocks = [asdict(entry) for entry in made.entries]
-        print(json.dumps({"task": loaded.name, "blocks": blocks, "steps": steps}, indent=2))
-    else:
-        _print_blocks(made.entries, made.steps)
+    if not as_json:
+        _print_blocks(made, task.tools)
+    return {
+        "task": task.name,
+        "blocks": list(map(asdict, made.entries)),
+        "steps": list(map(_described, made.steps)),
+        "assumptions": made.assumptions,
+    }
+
+
+def _described(step: Step) -> dict[str, object]:
+    origin = {key: getattr(step.origin, key) for key in ("url", "block", "line")}
+    command = step.command if step.kind in ("command", "save") else step.typed
+    return {"command": command, "origin": origin, "kind": step.kind}
 
 
 def route_pages(task: Task, service: DocsService) -> list[Page]:
@@ -75,37 +96,44 @@ def route_pages(task: Task, service: DocsService) -> list[Page]:
     return [page for page in pages if page]
 
 
-def _print_list(name: str, commands: list[str], as_json: bool) -> None:
-    if as_json:
-        steps = [{"command": command, "origin": None} for command in commands]
-        print(json.dumps({"task": name, "blocks": [], "steps": steps}, indent=2))
-        return
+def _print_list(commands: list[str]) -> None:
     print("A replay list: each step starts in a fresh shell, and no block of the docs is run.")
     for command in commands:
         _say(f"  run   $ {_short(command)}")
 
 
-def _print_blocks(entries: tuple[PlanEntry, ...], steps: tuple[PlanStep, ...]) -> None:
-    commands = defaultdict(list)
-    for step in steps:
-        if step.typed:
-            commands[step.origin.url, step.origin.block].append(step.typed)
+def _print_blocks(plan: ReplayPlan, tools: Sequence[str]) -> None:
+    own, before = (defaultdict[tuple[str, int], list["Step"]](list) for _ in range(2))
+    for step in plan.steps:
+        (before if step.origin.passage else own)[step.origin.url, step.origin.block].append(step)
     url = heading = ""
-    for entry in entries:
+    for entry in plan.entries:
         if entry.url != url:
             _say(f"Page {entry.url}")
+        _print_text_steps(before.pop((entry.url, entry.block), []))
         if (entry.url, entry.heading) != (url, heading) and entry.heading:
             _say(f"  # {entry.heading}")
         url, heading = entry.url, entry.heading
         _say(f"    {entry.action:<4}  {entry.first_line[:44]:<44}  {entry.reason}")
-        for command in commands[entry.url, entry.block]:
-            _say(f"            {_short(command)}")
-    actions = [str(entry.action) for entry in entries]
+        for step in own[entry.url, entry.block]:
+            if step.kind == "command":
+                _say(f"            $ {_short(step.typed)}")
+    _print_text_steps([step for steps in before.values() for step in steps])
+    for assumption in plan.assumptions:
+        _say(f"Assumption: {assumption}")
+    if tools:
+        _say(f"Tools: {', '.join(tools)}")
+    actions = [str(entry.action) for entry in plan.entries]
     ran, saved, skipped = map(actions.count, ("run", "save", "skip"))
     print(f"Blocks: {ran} run, {saved} saved, {skipped} skipped.")
-    if any(entry.reason.endswith("no file name") for entry in entries):
-        print("A skipped block is not tested. To run one, label it `sh`; to make it a file, add")
-        print('`save: {"text in the block": app.py}` under `replay`.')
+    if any(entry.reason.endswith("no file name") for entry in plan.entries):
+        print("A skipped block is not tested. To save one as a file, put `<!-- qs: save NAME -->`")
+        print("above it, or name it under `replay.save` in the task.")
+
+
+def _print_text_steps(steps: Sequence[Step]) -> None:
+    for step in steps:
+        _say(f"    run   {_short(step.typed)[:44]:<44}  not in a block")
 
 
 def _say(line: str) -> None:

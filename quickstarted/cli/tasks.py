@@ -55,9 +55,7 @@ def validate(
     except TaskError as error:
         _say("INVALID", *error.problems)
         raise typer.Exit(INVALID) from None
-    docs = options.docs_options(
-        cache_dir or config.run.cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from
-    )
+    docs = options.docs_options(cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from)
     service = None
     if check_urls:
         from quickstarted.docs.service import DocsService
@@ -112,13 +110,14 @@ def _examine(
 def _read(loaded: Loaded, service: DocsService) -> tuple[str | None, list[str], list[Problem]]:
     """The route's text, the commands that page replay would run, and what went wrong."""
     from quickstarted.cli.plan import route_pages
-    from quickstarted.plan import PlanError, make_plan
+    from quickstarted.plan.for_task import plan_for
+    from quickstarted.plan.steps import PlanError
     from quickstarted.task.replay import PageReplay
 
     replay = loaded.task.replay
     try:
         pages = route_pages(loaded.task, service)
-        steps = make_plan(pages, replay).steps if isinstance(replay, PageReplay) else ()
+        steps = plan_for(loaded.task, pages).steps if isinstance(replay, PageReplay) else ()
     except HarnessError as error:
         where = ["replay" if isinstance(error, PlanError) else "docs"]
         lines = (line.removeprefix("replay.") for line in str(error).split("\n"))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import field
 from enum import StrEnum
 
 from quickstarted.events.base import Event
@@ -48,6 +49,8 @@ class RunStart(Event, name="run_start"):
     route: tuple[str, ...] = ()
     image: str = ""
     task_file: str | None = None
+    page_only: bool = False  # there is no task file, and `task_file` is the page
+    page_is_check: bool = False  # no check runs after the reader
     backend: str = "docker"
     enforced: bool = True
 
@@ -56,6 +59,7 @@ class SandboxReady(Event, name="sandbox_ready"):
     image_id: str
     image_recipe: str | None = None  # for our own images, a tag made from their sources
     kept: str | None = None
+    tools: dict[str, str] = field(default_factory=dict)  # name: exact version
 
 
 class AgentFinal(Event, name="agent_final"):

@@ -6,17 +6,25 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 
 from quickstarted.events import Block
 from quickstarted.markup.text import is_file_name
-from quickstarted.plan.kinds import PLAIN, SCRIPTS, last_sentence
+from quickstarted.plan.cues import last_sentence, sentences
+from quickstarted.plan.kinds import PLAIN, SCRIPTS
 
+TITLE = "its title"
 _ENDINGS = {
     "python": "py",
     "python3": "py",
+    "py3": "py",
+    "jsx": "jsx js",
+    "tsx": "tsx",
+    "json5": "json json5",
+    "jinja": "html jinja j2",
+    "html+jinja": "html",
     "javascript": "js mjs cjs jsx",
     "js": "js mjs cjs jsx",
     "typescript": "ts mts cts tsx",
@@ -42,11 +50,17 @@ _WRITES = re.compile(
     r"|(?:update|modify|change|edit)(?=.* (?:with|like|to be|as follows)\b)|called|named)\b",
     re.IGNORECASE,
 )
-_SAVE_IT = re.compile(r"save (?:it|this|that|the above)\b", re.IGNORECASE)
+_NEW_FILE = re.compile(
+    r"\b(?:create|make)\b.{0,40}\bfile,? (?:named|called) [`*\"']*([\w./-]*\w)", re.IGNORECASE
+)
+_SAVE_IT = re.compile(
+    r"(?:now,? |then,? )?(?:save|put|copy) (?:it|this|that|the (?:above|code|file))\b",
+    re.IGNORECASE,
+)
 _ADDS = re.compile(r"\b(?:add|append|insert)\b.*\b(?:to|into|end of|bottom of)\b", re.IGNORECASE)
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+"?)|//.*')
 _ELISION = re.compile(
-    r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code)|\.\.\.$|…$)",
+    r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code|snip)|\.\.\.,?$|…$)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -71,12 +85,16 @@ def mentioned_name(block: Block) -> str | None:
     first = next((row for row in block.text.split("\n", 2) if not row.startswith("#!")), "")
     comment = _COMMENT.fullmatch(first.strip()[:200])
     before, after = _lead(block), re.split(r"\. |\n", block.after)[0]
+    verb = _WRITES.search(before)
+    earlier = sentences(block.before)[-3:-1]
     candidates = [
         *([comment[1]] if comment else []),
-        *(_NAME.findall(before) if _WRITES.search(before) or "file:" in before.lower() else []),
+        *(_NAME.findall(before[verb.start() :]) if verb else []),
+        *(_NAME.findall(before) if verb or "file:" in before.lower() else []),
         *(_NAME.findall(after) if _SAVE_IT.match(after) else []),
+        *(name for each in reversed(earlier) for name in _NEW_FILE.findall(each)),
     ]
-    return next((name for name in candidates if _suits(name, block)), None)
+    return next((name for name in candidates if suits(name, block)), None)
 
 
 def _lead(block: Block) -> str:
@@ -88,7 +106,7 @@ def _lead(block: Block) -> str:
     return last
 
 
-def _suits(name: str, block: Block) -> bool:
+def suits(name: str, block: Block) -> bool:
     if not is_file_name(name):
         return False
     language, ending = block.language.lower(), name.rpartition(".")[2].lower()
@@ -103,6 +121,8 @@ def _suits(name: str, block: Block) -> bool:
 class Saving:
     command: str | None  # None: the block cannot be saved
     reason: str
+    first_line: int = 1  # of the file, on which the block starts; 0 if that is not known
+    is_partial: bool = False  # the file may not end up as the page means it
 
 
 @dataclass
@@ -115,31 +135,41 @@ class Files:
         self.texts[name] = text
         return Saving(_write(name, text), reason)
 
-    def save(self, name: str, text: str, block: Block, *, titled: bool) -> Saving:
+    def append(self, name: str, text: str) -> Saving:
+        earlier = self.texts.get(name, "")
+        self.texts[name] = f"{earlier}\n{text}"
+        reason = f"added to the end of {name}"
+        return Saving(_write(name, text, ">>"), reason, earlier.count("\n") + 2)
+
+    def save(self, name: str, text: str, block: Block, named_by: str) -> Saving:
         """Save a block that the page itself names, which may be only a part of its file."""
         earlier = self.texts.get(name)
         lead = _lead(block)
         adds = bool(_ADDS.search(lead))
         shows = lead.endswith("file:") and not _WRITES.search(lead)  # perhaps one that a tool made
-        unsure = (adds or shows) and not titled and not earlier
+        unsure = (adds or shows) and named_by != TITLE and not earlier
         if name.startswith(("/", "~")) or ".." in PurePosixPath(name).parts:
-            return Saving(None, f"{name} is outside the current folder; name it under `save`")
-        if block.language.lower() in ("diff", "patch", "udiff"):
+            return Saving(None, f"{name} is outside the current folder", is_partial=True)
+        is_diff = block.language.lower() in ("diff", "patch", "udiff")
+        if PurePosixPath(name).name == "package.json":
+            keys = re.sub(r"(?m)^-.*\n?|^\+", "", text) if is_diff else text
+            if merge := _merge(name, keys):
+                return Saving(merge, f"merged into {name}", 0)
+        if is_diff:
             if patched := _patched(earlier or "", text):
-                return self.save_whole(name, patched, f"{name}, with this diff applied")
-            return Saving(None, f"a diff that fits no saved {name}")
-        if PurePosixPath(name).name == "package.json" and (merge := _merge(name, text)):
-            return Saving(merge, f"merged into {name}")
+                saving = self.save_whole(name, patched, f"{name}, with this diff applied")
+                return replace(saving, first_line=0)
+            return Saving(None, f"a diff that fits no saved {name}", is_partial=True)
         if _ELISION.search(text) or text[:1].isspace() or unsure:
             if earlier:
-                return Saving(None, f"only a part of {name}; name it under `save` to overwrite")
+                return Saving(None, f"only a part of {name}", is_partial=True)
             command = f"[ -e {shlex.quote(name)} ] || {{ {_write(name, text)}\n}}"
-            return Saving(command, f"as {name} unless that exists, for it may be only a part")
+            reason = f"as {name} unless that exists, for it may be only a part"
+            return Saving(command, reason, is_partial=True)
         if earlier and adds and earlier.partition("\n")[0] not in text.split("\n"):
-            self.texts[name] = f"{earlier}\n{text}"
-            return Saving(_write(name, text, ">>"), f"added to the end of {name}")
-        source = "its title" if titled else "the text at it"
-        return self.save_whole(name, text, f"as {name}{' again' if earlier else ''}, from {source}")
+            return self.append(name, text)
+        again = " again" if earlier else ""
+        return self.save_whole(name, text, f"as {name}{again}, from {named_by}")
 
 
 def _write(name: str, text: str, redirect: str = ">") -> str:
@@ -171,13 +201,14 @@ def _patched(text: str, diff: str) -> str | None:
 def _merge(name: str, text: str) -> str | None:
     """Pages show the keys to add to package.json; overwriting it would drop the dependencies."""
     whole = _JSON_COMMENT.sub(r"\1", _ELISION.sub("", text)).strip().removesuffix(",")
-    whole = whole if whole.startswith("{") else f"{{{whole}}}"
+    whole = re.sub(r"(?m)^\s*(?:\.\.\.|…),?\s*$|/\*.*?\*/", "", whole)
+    whole = re.sub(r",(?=\s*[}\]])", "", whole if whole.startswith("{") else f"{{{whole}}}")
     try:
         keys = json.loads(whole)
         settings = shlex.join(_settings(keys))
     except (ValueError, RecursionError):
         return None
-    if "name" in keys or not settings:
+    if not settings:
         return None
     folder = shlex.quote(f"./{PurePosixPath(name).parent}")
     return (
@@ -188,7 +219,7 @@ def _merge(name: str, text: str) -> str | None:
 
 def _settings(keys: dict[str, Any]) -> Iterator[str]:
     for key, value in keys.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value:
             yield from (f"{key}[{name}]={json.dumps(each)}" for name, each in value.items())
         else:
             yield f"{key}={json.dumps(value)}"

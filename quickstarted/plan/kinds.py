@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from quickstarted.events import Block
-from quickstarted.shell import transcript as shell
+from quickstarted.plan import cues
+from quickstarted.plan.commands import words_of
+from quickstarted.shell import transcript
 from quickstarted.shell.transcript import Command, is_comment
 from quickstarted.task.lint import NODE_TOOLS
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-SCRIPTS = _words("sh bash zsh ksh ash dash shell shellscript shell-script posix")
-SESSIONS = _words(
+SCRIPTS = words_of("sh bash zsh ksh ash dash shell shellscript shell-script posix")
+SESSIONS = words_of(
     "console shell-session shellsession sh-session bash-session terminal term cli command "
     "commandline command-line shell-console termynal npm yarn pnpm bun pip uv curl"
 )
-PLAIN = _words("text txt plain plaintext none default") | {""}
-_WINDOWS = _words("powershell pwsh ps ps1 ps1con pwsh-session posh cmd bat batch dos doscon")
-_OTHER_SHELLS = _words("fish csh tcsh nu nushell elvish xonsh")
-_PROGRAMS = NODE_TOOLS | _words(
+PLAIN = words_of("text txt plain plaintext none default") | {""}
+_WINDOWS = words_of("powershell pwsh ps ps1 ps1con pwsh-session posh cmd bat batch dos doscon")
+_OTHER_SHELLS = words_of("fish csh tcsh nu nushell elvish xonsh")
+_PROGRAMS = NODE_TOOLS | words_of(
     "apk apt apt-get bash brew bun bundle bunx cargo cat cd chmod cmake composer conda cp curl "
     "deactivate deno dnf docker dotnet echo export gem git go gradle hatch java kubectl ln ls "
     "make mamba micromamba mkdir mv mvn pdm php pip pip3 pipenv pipx pixi poetry pytest python "
@@ -55,12 +53,11 @@ _OUTPUT_TITLE = re.compile(
     r"(?:(?:expected|example|sample|console|terminal) )?(?:output|result|response)s?:?",
     re.IGNORECASE,
 )
-_OUTPUT_LEAD = re.compile(
-    r"\b(?:outputs?|prints?|(?:should|will|'ll) see|shows?|results?|response|looks? like)\b",
-    re.IGNORECASE,
+_OUTPUT_LINE = re.compile(
+    r"\s*(?:[^\x00-\x7f]|[A-Z][\w.-]*(?:[:,!]|$| \w+ \w| \w+[.!]$)|\d|[=+|*>-]|\[[^ \[]|\{(?:$|[\"'])|\.\.\.)"
 )
 _DRAWING = re.compile(r"\s*(?:[─-╿]|Usage: )")
-_PLACEHOLDER = re.compile(r"(?<![<\w])<[A-Za-z][\w .:/|-]{0,60}(?<! )>")
+SAMPLE_OUTPUT = "sample output"
 
 
 @dataclass
@@ -68,6 +65,7 @@ class ShellReader:
     """Reads blocks in order, and learns the programs that the pages install or run."""
 
     programs: set[str] = field(default_factory=lambda: set(_PROGRAMS))
+    installed: set[str] = field(default_factory=set)
 
     def read(self, block: Block, rows: list[str]) -> list[Command] | str:
         """The block's commands, or why it has none."""
@@ -75,10 +73,19 @@ class ShellReader:
         if isinstance(found, str):
             return found
         for command in found:
-            self.programs.add(_program(command.text) or "sh")
-            for words in _INSTALL.findall(command.text):
-                self.programs.update(re.findall(r"(?:^|[\s'\"/])([a-z][\w-]+)", words))
+            self.learn(command.text)
         return found or "only comments"
+
+    def learn(self, command: str) -> None:
+        self.programs.add(_program(command) or "sh")
+        for words in _INSTALL.findall(command):
+            for name in re.findall(r"(?:^|[\s'\"/])([a-z][\w-]+)", words.lower()):
+                self.programs.add(name)
+                self.installed.add(name)
+
+    def is_command(self, text: str) -> bool:
+        """Whether a code span in the prose is a whole command."""
+        return " " in text and _program(text) in self.programs and not _NOT_A_COMMAND.match(text)
 
     def _read(self, block: Block, rows: list[str]) -> list[Command] | str:
         language = block.language.lower()
@@ -89,15 +96,15 @@ class ShellReader:
             return "for Windows"
         caption = block.title or block.before.rpartition("\n")[2].strip("* ")
         if _OUTPUT_TITLE.fullmatch(caption) and not self._is_typed(code):
-            return "sample output"
+            return SAMPLE_OUTPUT
         if language not in SCRIPTS | SESSIONS | PLAIN:
-            return self._mislabelled(rows, code) or f"{language} code with no file name"
-        if shell.has_root_prompt(rows) and not self._known(code):
-            return list(shell.commands(rows, bare=False, root=True))
+            return self._mislabelled(rows, code) or f"{language} code, with no file name"
+        if transcript.has_root_prompt(rows) and not self._known(code):
+            return list(transcript.commands(rows, bare=False, root=True))
         if language in SCRIPTS:
             if self._is_output(block, code):
-                return "sample output"
-            return list(shell.commands(rows, bare=True))
+                return SAMPLE_OUTPUT
+            return self._without_output(list(transcript.commands(rows, bare=True)), rows)
         return self._unlabelled(block, rows, code)
 
     def _is_typed(self, code: list[str]) -> bool:
@@ -112,35 +119,51 @@ class ShellReader:
 
     def _mislabelled(self, rows: list[str], code: list[str]) -> list[Command]:
         """Sites label a terminal by its output, and Sphinx calls any bare block Python."""
-        prompt = shell.prompt_of(rows)
+        prompt = transcript.prompt_of(rows)
         if (
             prompt
             and prompt["sign"] in ("$", None)
             and re.match(r"[\w.~/]", code[0][prompt.end() :])
         ):
-            return list(shell.commands(rows, bare=False))
+            return list(transcript.commands(rows, bare=False))
         if code and all(_INSTALL.match(row.strip()) for row in code):
-            return list(shell.commands(rows, bare=True))
+            return list(transcript.commands(rows, bare=True))
         return []
 
     def _unlabelled(self, block: Block, rows: list[str], code: list[str]) -> list[Command] | str:
         session = block.language.lower() in SESSIONS
-        prompt = shell.prompt_of(rows)
+        prompt = transcript.prompt_of(rows)
         if prompt and prompt["sign"] in (">", "%", "➜") and not session:
             typed = [row[prompt.end() :] for row in code if row.startswith(prompt[0])]
             if not self._known(typed):
-                return "sample output"
+                return SAMPLE_OUTPUT
         elif prompt and prompt["sign"] == ">" and re.match(r"\S+@\d", code[0][prompt.end() :]):
-            return "sample output"  # npm's echo of a script
-        if prompt or (shell.has_prompt(rows) and not self._known(code[:1])):
-            return list(shell.commands(rows, bare=False, root=True)) or "sample output"
-        found = self._before_output(list(shell.commands(rows, bare=True)))
+            return SAMPLE_OUTPUT  # npm's echo of a script
+        if prompt or (transcript.has_prompt(rows) and not self._known(code[:1])):
+            return list(transcript.commands(rows, bare=False, root=True)) or SAMPLE_OUTPUT
+        found = self._before_output(list(transcript.commands(rows, bare=True)))
         lines = [command.text.partition("\n")[0] for command in found]
         if self._known(lines) or (session and found and not _leads_to_output(block)):
             return found
         if session or _leads_to_output(block):
-            return "sample output"
+            return SAMPLE_OUTPUT
         return "not plainly commands, and has no file name"
+
+    def _without_output(self, found: list[Command], rows: list[str]) -> list[Command]:
+        """A shell block without prompts may show output under a command all the same."""
+        kept: list[Command] = []
+        in_output = False
+        for command in found:
+            line = command.text.partition("\n")[0]
+            if not kept or command.output or self._known([line]) or transcript.has_prompt(rows):
+                in_output = False
+            elif in_output or (_OUTPUT_LINE.match(line) and not re.match(r"\w+=", line)):
+                above = kept[-1] if in_output else replace(kept[-1], output_row=command.row)
+                kept[-1] = replace(above, output=(*above.output, *command.text.split("\n")))
+                in_output = True
+                continue
+            kept.append(command)
+        return kept
 
     def _before_output(self, found: list[Command]) -> list[Command]:
         """Output starts at the first line that is no command, unless a plain one follows it."""
@@ -162,10 +185,7 @@ class ShellReader:
         if not (match := _CALL.match(row)):
             return False
         word = match[1]
-        alike = [name for name in self.programs if name[0] == word[0] and len(word) > 2]
-        return word.lower() in self.programs or bool(
-            difflib.get_close_matches(word, alike, 1, 0.66)
-        )
+        return word.lower() in self.programs or is_misspelt(word)
 
     def _is_known(self, row: str) -> bool:
         program, words = _program(row) or "", row.split()
@@ -174,15 +194,18 @@ class ShellReader:
         by_path = re.match(r"\./\w|[\w./-]*/bin/\w", program)
         installs = len(words) > 2 and program and words[1] == "install"
         has_flag = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w.-]*){0,2} --?[a-z][^\[\]|]*", row)
-        return bool(program in self.programs or by_path or installs or has_flag)
+        of_a_package = program.partition("-")[0] in self.installed  # as `django-admin` is
+        return bool(program in self.programs or by_path or installs or has_flag or of_a_package)
 
     def _is_output(self, block: Block, code: list[str]) -> bool:
         """Output under a shell's label: nothing in it could be a command, and the page says so."""
-        if not code or shell.prompt_of(code) or shell.has_prompt(code):
+        if not code or transcript.prompt_of(code) or transcript.has_prompt(code):
             return False
         if self._known(code):
             return False
         shaped = _is_command(Command(0, code[0]))
+        if cues.SEE_BELOW.search(cues.last_sentence(block.before)):
+            return True
         return any(map(_DRAWING.match, code[:3])) or (not shaped and _leads_to_output(block))
 
 
@@ -199,19 +222,15 @@ def _is_command(command: Command) -> bool:
 
 
 def _leads_to_output(block: Block) -> bool:
-    return bool(_OUTPUT_LEAD.search(last_sentence(block.before)))
+    return cues.output_certainty(block) is not None or "look like" in block.before[-40:]
 
 
-def last_sentence(prose: str) -> str:
-    return re.split(r"(?<=[.!?]) +(?=[A-Z])|\n", prose.strip())[-1]
+@functools.lru_cache(maxsize=4096)
+def is_misspelt(word: str) -> bool:
+    """Whether it is a letter or two away from a common tool."""
+    alike = [name for name in _PROGRAMS if name[0] == word[0] and len(word) > 2 and name != word]
+    return bool(difflib.get_close_matches(word, alike, 1, 0.66))
 
 
 def is_windows_line(text: str) -> bool:
     return bool(_WINDOWS_LINE.match(text))
-
-
-def placeholders(text: str) -> list[str]:
-    """Each `<name>` that is not an HTML tag with its closing tag."""
-    found = dict.fromkeys(_PLACEHOLDER.findall(text))
-    closed = set(re.findall(r"</(\w+)", text))
-    return [name for name in found if name[1:-1].split()[0] not in closed]

@@ -1,115 +1,151 @@
-"""`>>>` sessions: one Python stays up, and each statement is a step of its own."""
+"""Reads a Python example: a plain block, a `>>>` session or an IPython transcript."""
 
 from __future__ import annotations
 
 import ast
+import contextlib
+import io
 import re
-import shlex
+import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from pathlib import Path
 
-from quickstarted.shell.transcript import is_comment, prompt_of
+from quickstarted.plan import python_session
+from quickstarted.plan.examples import Comment, Example, Piece, Shown, Statement, read_comments
 
-_MAX_UNMARKED = 100  # lines of one statement that lack their `...`
-_PROMPT = re.compile(r"( *)>>>(?: |$)")
-_LAUNCHER = re.compile(
-    r"(?P<runner>(?:(?:uv|poetry|pdm|pipenv|hatch) run )?)"
-    r"(?:(?P<python>[\w./-]*python[\d.]*(?: manage\.py shell)?)(?: -[iq])?|ipython3?|bpython)"
-    r" *(?:#.*)?"
-)
-_EXCEPTION = re.compile(r"\s*(?:\w+\.)*([A-Z]\w*)(?::|$)")
-_CLIENT = (
-    'qs_python() { env -0 >"$QS_PYTHON/env"; printf "%s\\n%s" "${2-}" "$1" >"$QS_PYTHON/in"; '
-    'read -r qs_status <"$QS_PYTHON/status"; cat "$QS_PYTHON/out"; return "${qs_status:-1}"; }'
-)
+LANGUAGES = frozenset({"python", "python3", "py", "py3", "pycon", "python-repl", "ipython"})
+_MAGIC = re.compile(r"(?:[!%]\w|pip3? install ).*")
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
-@dataclass(frozen=True)
-class Statement:
-    row: int  # from 0
-    text: str
-    raises: str = ""  # the exception that the page shows
-    output: tuple[str, ...] = ()
-
-    @property
-    def command(self) -> str:
-        readable = "'" in self.text and not re.search(r'["$`\\!]', self.text)
-        quoted = f'"{self.text}"' if readable else shlex.quote(self.text)
-        return f"qs_python {quoted} {self.raises}".rstrip()
-
-
-def is_session(rows: Sequence[str], language: str) -> bool:
-    if language in ("pycon", "python-repl") and not prompt_of(list(rows)):
-        return any(map(_PROMPT.match, rows))
-    banner = ("Python 3", 'Type "help"', "[GCC", "[Clang")
-    first = next((row for row in rows if not is_comment(row) and not row.startswith(banner)), "")
-    return bool(_PROMPT.match(first))
-
-
-def launcher(command: str) -> str | None:
-    """If the command only opens Python's prompt, the same Python as a program that takes `-c`."""
-    match = _LAUNCHER.fullmatch(command.strip())
-    return match and match["runner"] + (match["python"] or "python3")
-
-
-def start_command(python: str) -> str:
-    driver = Path(__file__).with_name("driver.py").read_text(encoding="utf-8") + "serve()"
-    return f"export QS_PYTHON=$(mktemp -d) && {python} -c \\\n{shlex.quote(driver)} &&\n{_CLIENT}"
-
-
-def statements(rows: Sequence[str], offset: int = 0) -> Iterator[Statement]:
-    # An indented line after `>>>` is a block's body, written with the wrong prompt.
-    marks = [(index, match) for index, row in enumerate(rows) if (match := _PROMPT.match(row))]
-    starts = [
-        index
-        for number, (index, match) in enumerate(marks)
-        if not (number and marks[number - 1][0] == index - 1 and _is_body(rows, index, match.end()))
-    ]
-    for start, end in pairwise([*starts, len(rows)]):
-        indent = len(rows[start]) - len(rows[start].lstrip())
-        source, output = _split([re.sub(f"^ {{0,{indent}}}", "", row) for row in rows[start:end]])
-        if not all(map(is_comment, source)) and source[0].strip() not in ("exit()", "quit()"):
-            yield Statement(offset + start, "\n".join(source).strip(), _raises(output), output)
-
-
-def _is_body(rows: Sequence[str], index: int, column: int) -> bool:
-    above = rows[index - 1][column:]
-    opened = above.rstrip().endswith((":", "(", "[", "{", ",")) or above.startswith(("  ", "@"))
-    return opened and (above[:1] == "@" or rows[index][column:].startswith(("  ", *")]}")))
-
-
-def _split(rows: list[str]) -> tuple[list[str], tuple[str, ...]]:
-    """A statement's source and the output under it."""
-    count = 1
-    while count < len(rows) and re.match(r"(?:\.\.\.|>>>)(?: |$)", rows[count]):
-        count += 1
-    source = [row[4:] for row in rows[:count]]
-    if not _parses(source):
-        goes_on = any(row.startswith("  ") for row in source[1:2])
-        if _parses(source[:1]) and not goes_on:  # the dots stand for output that is left out
-            return source[:1], tuple(rows[1:])
-        for end in range(count + 1, min(len(rows), count + _MAX_UNMARKED) + 1):
-            indented = end < len(rows) and rows[end].startswith(" ")
-            if not indented and _parses([*source, *rows[count:end]]):
-                return [*source, *rows[count:end]], tuple(rows[end:])
-    return source, tuple(rows[count:])
-
-
-def _parses(source: list[str]) -> bool:
+def parse(source: str) -> ast.Module | None:
     with warnings.catch_warnings(action="ignore"):
         try:
-            ast.parse("\n".join(source).strip())
+            return ast.parse(source)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return False
-    return True
+            return None
 
 
-def _raises(output: Sequence[str]) -> str:
-    names = [match[1] for row in output if (match := _EXCEPTION.match(row))]
-    errors = [name for name in names if name.endswith(("Error", "Exception"))]
-    if any(row.lstrip().startswith("Traceback") for row in output):
-        return (errors or names or ["BaseException"])[-1]
-    return errors[-1] if errors else ""
+def read_block(rows: Sequence[str], *, echo_last: bool = False) -> Example:
+    """With `echo_last`, the page shows the block's last value, as a notebook does."""
+    source = "\n".join("" if _MAGIC.match(row) else row for row in rows)
+    tree = parse(source)
+    example = _described(source, tree.body if tree else [])
+    example.pieces = [Piece(1, source, echo_last)]
+    if tree is None:
+        example.problem = "it is not complete Python"
+    else:
+        example.shown, example.may_fail = read_comments(
+            list(_statements(tree)), list(_comments(source, tree)), rows
+        )
+    return example
+
+
+def read_session(rows: Sequence[str]) -> Example:
+    entries = list(python_session.entries(rows, lambda text: parse(text) is not None))
+    entries = [each for each in entries if not _MAGIC.match(each.source)]
+    lines = [""] * len(rows)
+    for entry in entries:
+        typed = entry.source.split("\n")
+        lines[entry.line - 1 : entry.line - 1 + len(typed)] = typed
+    body = [node for each in entries if (tree := parse(each.source)) for node in tree.body]
+    example = _described("\n".join(lines), body)
+    example.is_transcript = True
+    example.acts = example.acts or any(isinstance(node, ast.Expr) for node in body)
+    example.pieces = [Piece(each.line, each.source, echo=True) for each in entries]
+    example.may_fail = {each.line: each.raises for each in entries if each.raises}
+    example.shown = [
+        Shown(each.line, each.output_line, each.output, "stated")
+        for each in entries
+        if each.output and not each.raises
+    ]
+    example.problem = "" if entries else "it has only comments"
+    return example
+
+
+def _described(source: str, body: Sequence[ast.stmt]) -> Example:
+    defined: set[str] = set()
+    uses: set[str] = set()
+    later: set[str] = set()  # used in a function, so the block may define it further down
+    read: set[str] = set()
+    imports: dict[str, str] = {}
+    modules: set[str] = set()
+    for statement in body:
+        loads, binds = _names(statement)
+        read |= loads
+        if isinstance(statement, _DEFINITIONS):
+            later |= loads - binds
+            binds = {statement.name}
+        elif isinstance(statement, ast.Assign | ast.AugAssign | ast.AnnAssign):
+            inner = _names(statement.value)[1] if statement.value else set()
+            own = binds if isinstance(statement, ast.AugAssign) else set()
+            uses |= (loads | own) - inner - defined
+        else:
+            uses |= loads - binds - defined
+        defined |= binds
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            imports |= dict.fromkeys(binds, ast.unparse(statement))
+            named = [getattr(statement, "module", "") or each.name for each in statement.names]
+            modules |= {name.partition(".")[0] for name in named}
+    return Example(
+        language="python",
+        source=source,
+        defines=frozenset(defined),
+        imports=imports,
+        modules=frozenset(modules),
+        uses=frozenset(uses | (later - defined)),
+        unused_imports=frozenset(imports.keys() - read),
+        acts=any(map(_acts, body)),
+    )
+
+
+def _names(root: ast.AST) -> tuple[set[str], set[str]]:
+    """The names that are read and those that are bound, at any depth."""
+    loads, binds = set[str](), set[str]()
+    for node in ast.walk(root):
+        if isinstance(node, ast.Name):
+            (loads if isinstance(node.ctx, ast.Load) else binds).add(node.id)
+        elif isinstance(node, ast.arg):
+            binds.add(node.arg)
+        elif isinstance(node, ast.alias):
+            binds.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, (*_DEFINITIONS, ast.ExceptHandler)) and node.name:
+            binds.add(node.name)
+    return loads, binds
+
+
+def _acts(statement: ast.stmt) -> bool:
+    if isinstance(statement, _DEFINITIONS):
+        return bool(statement.decorator_list or getattr(statement, "bases", None))
+    return any(isinstance(node, ast.Call) for node in ast.walk(statement))
+
+
+def _statements(tree: ast.Module) -> Iterator[Statement]:
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.stmt) or hasattr(node, "body") or _is_text(node):
+            continue
+        last = node.end_lineno or node.lineno
+        if isinstance(node, ast.Expr):
+            yield Statement(node.lineno, last, "expression")
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Call | ast.Await):
+            named = isinstance(node.targets[0], ast.Name)
+            yield Statement(node.lineno, last, "assignment" if named else "other")
+        else:
+            yield Statement(node.lineno, last, "other")
+
+
+def _is_text(node: ast.AST) -> bool:
+    value = node.value if isinstance(node, ast.Expr) else None
+    return isinstance(value, ast.Constant) and isinstance(value.value, str)
+
+
+def _comments(source: str, tree: ast.Module) -> Iterator[Comment]:
+    """A string that stands alone is how some pages show output of several lines."""
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
+        for token in tokenize.generate_tokens(io.StringIO(source).readline):
+            if token.type == tokenize.COMMENT:
+                alone = not token.line[: token.start[1]].strip()
+                yield Comment(token.start[0], token.string[1:], alone)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr) and _is_text(node):
+            yield Comment(node.lineno, ast.literal_eval(node.value), alone=True)

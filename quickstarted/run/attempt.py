@@ -15,7 +15,7 @@ from quickstarted.results import Run
 from quickstarted.run.notes import attribution_notes, package_notes
 from quickstarted.run.suite_context import SuiteContext
 from quickstarted.sandbox.base import Sandbox, SandboxSpec
-from quickstarted.task.loading import argument_for
+from quickstarted.task.loading import argument_for, is_page_only
 from quickstarted.task.model import Task
 from quickstarted.verdict.record import record
 
@@ -72,6 +72,8 @@ class Attempt:
             attempt=self._number,
             goal=task.goal,
             task_file=argument_for(task),
+            page_only=is_page_only(task),
+            page_is_check=task.success.from_docs,
             route=tuple(map(self._docs.display, task.docs.route)),
             image=self._suite.backend.image_name(task),
         )
@@ -82,12 +84,20 @@ class Attempt:
         if is_skipped(task, self._mode):
             self._emit(ev.AgentFinal(stop_reason=Stop.SKIPPED))
             return
+        if task.success.from_docs and self._mode != Mode.PAGE:
+            raise HarnessError(
+                "`success: {from: docs}` needs `replay: {from: docs}`. For a list of commands, "
+                "write a `script`, `wait_http` or `expect_output`."
+            )
         route = Route(self._docs, task.docs.route, suite.stopping, probe=suite.probe_affordances)
         with suite.backend.open(self._spec(), self._emit) as sandbox:
             info = sandbox.info
             self._emit(
                 ev.SandboxReady(
-                    image_id=info.image_id, image_recipe=info.image_recipe, kept=info.kept_id
+                    image_id=info.image_id,
+                    image_recipe=info.image_recipe,
+                    kept=info.kept_id,
+                    tools=dict(info.tools),
                 )
             )
             try:
@@ -120,7 +130,7 @@ class Attempt:
         self._emit(final)
         may_have_arrived = not self._mode.is_replay and final.stop_reason in _CHECKED_AFTER
         checked = final.stop_reason == Stop.COMPLETED or may_have_arrived
-        if not (checked and self._check(sandbox)):
+        if not (checked and (self._task.success.from_docs or self._check(sandbox))):
             sandbox.ensure_services()
 
     def _check(self, sandbox: Sandbox) -> bool:

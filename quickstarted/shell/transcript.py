@@ -14,7 +14,8 @@ from quickstarted.shell.syntax import is_complete, split_lines
 _MAX_ROWS = 200  # at which one open command is parsed again, to see whether it ends there
 # `#` is a comment far more often than root's prompt, so only these are taken for commands.
 _ROOT = re.compile(
-    r" *# +(?=(?:apt(?:-get)?|dnf|yum|zypper|apk|pipx|pip3?|npm|gem|snap) +(?:-\S+ +)*"
+    r" *# +(?!.* (?:to|the|into|first|if|or|your?)\b)"
+    r"(?=(?:apt(?:-get)?|dnf|yum|zypper|apk|pipx|pip3?|npm|gem|snap) +(?:-\S+ +)*"
     r"(?:install|update|upgrade|add)\b|(?:pacman|useradd|mkdir|ln|tar|curl|dpkg|rpm) +-"
     r"|(?:chmod|chown|mkdir|cp|cd|touch|wget|curl)(?: +\S+)? +\S*/|systemctl |make install$)"
 )
@@ -23,17 +24,6 @@ _MAY_END = re.compile(r"""["'`)}]|\b(?:fi|done|esac)\b""")
 _GOES_ON = re.compile(r"(?:\\|\||&&) *$")
 _STRAY_FLAG = re.compile(r" +--?[a-z][\w-]*(?:[= ]\S|$)")
 _COMMENT = re.compile(r"\s*(?:#|// |$)")
-_SHOWN_FAILURE = re.compile(
-    r"^[^\w\n]{0,9}(?:[\w.-]+: )?(?:error|fatal)(?::|[ ─╮]+\n)\W{0,9}([a-z]+(?: [a-z]+){0,2})"
-    r"|^=* ?\b(\d+ failed)\b"
-    r"|^(?:\w+\.)*(\w+(?:Error|Exception)):",
-    re.IGNORECASE | re.MULTILINE,
-)
-# Runs a command that the page shows failing. It may fail, but only with the page's own words.
-MAY_FAIL = (
-    'qs_may_fail() { qs_out=$(mktemp); eval "$1" >"$qs_out" 2>&1; qs_status=$?; cat "$qs_out"; '
-    '[ $qs_status -lt 126 ] && grep -qiF -- "$2" "$qs_out" || return $qs_status; }'
-)
 
 
 @dataclass(frozen=True)
@@ -42,12 +32,6 @@ class Command:
     text: str
     output: tuple[str, ...] = ()  # what the page shows after it, from `output_row` on
     output_row: int = 0
-
-    @property
-    def shown_failure(self) -> str | None:
-        """The first words of the error that the page shows under this command."""
-        match = _SHOWN_FAILURE.search("\n".join(self.output))
-        return match[match.lastindex or 0] if match else None
 
 
 def is_comment(row: str) -> bool:
@@ -155,7 +139,7 @@ class _Transcript:
                 if row.strip() != ends[0]:
                     continue
                 ends.pop(0)
-            elif self._is_next_command(row) or (len(typed) > _MAX_ROWS and self._first):
+            elif self._first and (self._is_next_command(row) or len(typed) > _MAX_ROWS):
                 break
             elif (ends := self._heredocs(row, number)) or not _may_end(typed[-2], row):
                 continue

@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 
 from quickstarted.proxy import registries
-from quickstarted.proxy.policy import Policy, covers, parse_entry
+from quickstarted.proxy.policy import Policy, covers, is_registry, parse_entry
 from quickstarted.shell.syntax import is_complete, simple_commands
 from quickstarted.task.document import Problem, Text
 from quickstarted.task.lint_paths import unnamed_paths
 from quickstarted.task.loading import Loaded
 from quickstarted.task.model import Task
 from quickstarted.task.problems import Where, locate
+from quickstarted.task.tools import resolved
 
 NODE_TOOLS = frozenset({"node", "npm", "npx", "yarn", "pnpm", "pnpx", "corepack"})
-NODE_IMAGE = "quickstarted-node"
 
 _Warning = tuple[Where, str]
 _API_CALL = re.compile(
@@ -139,9 +139,7 @@ def _hosts(task: Task) -> Iterator[_Warning]:
                 f"{entry} is a docs host and is open to the shell under `network`, "
                 "so reads from it are not fully attributable.",
             )
-        elif (listed or host != registries.GITHUB) and any(
-            name == host and covers(parsed, name, 443) for name in registries.HOSTS
-        ):
+        elif host in registries.HOSTS and is_registry(host) and covers(parsed, host, 443):
             yield (
                 where,
                 f"{entry} is a package registry; as a docs host the shell cannot install from it. "
@@ -150,14 +148,14 @@ def _hosts(task: Task) -> Iterator[_Warning]:
 
 
 def _node(task: Task, image: str | None, planned: Sequence[str]) -> Iterator[_Warning]:
-    if image and ("python" not in image or "node" in image):
+    if "node" in resolved(task.tools) or (image and ("python" not in image or "node" in image)):
         return
     texts = [*_shell_texts(task), *((["replay"], text) for text in planned)]
     if any(_INSTALLS_NODE.search(text) for _, text in texts):
         return
     for where, text in texts:
         if any(tool in text for tool in NODE_TOOLS) and (tool := node_tool(text)):
-            yield where, f"uses {tool}, but the image has only Python. Set `image: {NODE_IMAGE}`."
+            yield where, f"uses {tool}, but the image has only Python. Add `tools: [node]`."
             return
 
 

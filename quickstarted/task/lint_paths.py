@@ -37,6 +37,9 @@ def local_docs_text(task: Task) -> str | None:
 def unnamed_paths(task: Task, script: str, docs_text: str | None) -> list[str]:
     own = _WRITTEN.findall(script) + _OPTIONAL.findall(script)
     told = "\n".join([task.goal, *task.setup, *task.files, *task.env.values(), *own])
+    told += (
+        "\n".join(["", *task.replay.save.values()]) if isinstance(task.replay, PageReplay) else ""
+    )
     told += f"\n{docs_text or ''}"
     paths = list(dict.fromkeys(_paths(script)))[:_MAX_PATHS]
     paths = [path for path in paths if not _is_named(path, told)]

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
 from quickstarted.errors import UsageError
 from quickstarted.project import CONFIG_NAME, project_root, real
@@ -16,6 +19,7 @@ from quickstarted.task.document import (
     Problem,
     TaskError,
     parse_document,
+    read_bytes,
     read_document,
     shown,
 )
@@ -26,8 +30,8 @@ from quickstarted.text import escaped
 __all__ = [
     "Loaded",
     "TaskError",
-    "check_draft",
     "example_files",
+    "load_draft",
     "load_each",
     "load_one",
     "load_task",
@@ -35,6 +39,8 @@ __all__ = [
 ]
 
 EXAMPLES = real(Path(__file__).parent.parent / "examples")
+NO_FILE = ".task-of-a-page"  # what stands for the file of a task that has none
+_TASK_KEY = re.compile(rb"""(?m)(?:^|[{,] ?)["']?(?:goal|success|replay)["']?:""")
 _ENDINGS = (".yaml", ".yml")
 
 
@@ -94,12 +100,28 @@ def load_each(
             yield TaskError([loaded.problem(["name"], message)])
 
 
-def check_draft(text: str, path: Path, config: Config) -> None:
-    """Raise what loading would raise if `text` were saved at `path`."""
+def load_draft(text: str, path: Path, config: Config) -> Task:
+    """The task that `text` would be if it were saved at `path`."""
     root = project_root(path, config.file)
     refuse_link_out(path, root)
-    data, problems = parse_document(real(path), text.encode())
-    validated(Task, data, root, problems)
+    own, problems = parse_document(real(path), text.encode())
+    return validated(Task, with_defaults(own, config.tasks), root, problems).located(
+        real(path), root
+    )
+
+
+def is_page_only(task: Task) -> bool:
+    """Whether the task was made up for a page, and has no file."""
+    return task.file.name == NO_FILE
+
+
+def holds_tasks(folder: Path) -> bool:
+    """A docs folder may have YAML files of other kinds."""
+    for file in _in_folder(folder):
+        with contextlib.suppress(ValueError):
+            if _TASK_KEY.search(read_bytes(file)):
+                return True
+    return False
 
 
 def example_files() -> dict[str, Path]:
@@ -108,6 +130,9 @@ def example_files() -> dict[str, Path]:
 
 def argument_for(task: Task) -> str:
     """What names the task on a command line in the current folder."""
+    if is_page_only(task):
+        page = task.docs.route[0]
+        return os.path.relpath(unquote(page[7:])) if page.startswith("file://") else page
     shipped = task.file.parent == EXAMPLES
     return f"--example={task.file.stem}" if shipped else os.path.relpath(task.file)
 
@@ -132,8 +157,8 @@ def _find(arguments: list[str]) -> Iterator[Path]:
         if not files:
             what = "holds no .yaml or .yml task" if paths else "matches no file"
             raise UsageError(
-                f"`{escaped(argument)}` {what}. Write a task with `qs init URL`, "
-                "or try `qs run --example hello`."
+                f"`{escaped(argument)}` {what}. Name a docs page, as in `qs run README.md`, "
+                "write a task with `qs init PAGE`, or try `qs run --example hello`."
             )
         yield from files
 

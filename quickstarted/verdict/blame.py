@@ -11,6 +11,7 @@ from quickstarted.verdict.provenance import Pages, Place, calls
 from quickstarted.verdict.timeline import Command, Timeline
 
 _WAY_ROUND = 5
+_ONLY_LOOK = LOOKING_PROGRAMS - {"curl"}  # a request is often the very step that a page asks for
 _TIMED_OUT = 124  # by us, or by a `timeout` round a server
 
 
@@ -42,11 +43,7 @@ class Trail:
     def _repeats(self, later: Command, command: Command) -> bool:
         if not later.outcome.ok:
             return False
-        wanted = [
-            c
-            for c in calls(command.failing_text)
-            if c.program not in LOOKING_PROGRAMS or c.program == "curl"
-        ]
+        wanted = [c for c in calls(command.failing_text) if c.program not in _ONLY_LOOK]
 
         def does_it(text: str) -> bool:
             return bool(wanted) and any(call.does_what(wanted[-1]) for call in calls(text))
@@ -57,9 +54,7 @@ class Trail:
 
     def made_good_by(self, command: Command) -> Command | None:
         """The later command that did the same thing and succeeded."""
-        later = self.timeline.steps[command.number :]
-        if self.timeline.is_replay:  # only a step that was tried again at once
-            later = [step for step in later[:1] if step.origin and step.origin == command.origin]
+        later = [] if self.timeline.is_replay else self.timeline.steps[command.number :]
         return next((step for step in later if self._repeats(step, command)), None)
 
     @cached_property

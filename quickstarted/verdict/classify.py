@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from quickstarted.events import Mode, Stop
 from quickstarted.results import Classification as Class
 from quickstarted.verdict.blame import Trail
 from quickstarted.verdict.excuses import Verdict, excuse
+from quickstarted.verdict.findings import Findings
 from quickstarted.verdict.provenance import calls
 from quickstarted.verdict.timeline import Command, Timeline
 
@@ -30,7 +30,7 @@ _BUDGETS = {
     Stop.CONTEXT_FULL: "context",
 }
 _ROUTE: dict[ev.DocsFailure, tuple[Class, str, str]] = {
-    "not_found": (Class.DOCS_GAP, "does not exist", "Restore the page, or mend its address."),
+    "not_found": (Class.DOCS_GAP, "does not exist", "Restore the page, or correct its address."),
     "needs_javascript": (
         Class.DOCS_GAP,
         "has no text without JavaScript",
@@ -46,11 +46,10 @@ _ROUTE: dict[ev.DocsFailure, tuple[Class, str, str]] = {
     ),
     "unreadable": (Class.HARNESS_ERROR, "cannot be read", "Name another page, or use --docs-from."),
 }
-_FEEDS_A_PROGRAM = re.compile(r"(?<!\|)\|(?!\|)[^|]*\b(?:(?:ba|z)?sh|python3?|node|tar|gpg|tee)\b")
 _INSTALLS = frozenset({"install", "add", "ci", "sync", "create", "update", "get", "clone"})
 
 
-def classify(trail: Trail) -> Verdict:
+def classify(trail: Trail, findings: Findings) -> Verdict:
     timeline = trail.timeline
     if fault := timeline.last(ev.Fault):
         return Verdict(Class.HARNESS_ERROR, fault.detail)
@@ -61,7 +60,7 @@ def classify(trail: Trail) -> Verdict:
     verdict = _lacks_tool(timeline.check, trail.pages.installs)
     verdict = verdict or _setup(timeline) or _route(timeline)
     if verdict is None and timeline.is_replay:
-        verdict = _replay(trail)
+        verdict = _page(timeline, findings) if timeline.start.mode == Mode.PAGE else _list(trail)
     if verdict:
         return verdict
     if timeline.check is None:
@@ -91,7 +90,7 @@ def check_verdict(check: Command, docs_install: Callable[[str], bool] = lambda _
 
 
 def _budget(name: str, what: str, command: Command | None = None) -> Verdict:
-    advice = f"Raise `budgets.{name}` in the task."
+    advice = f"Raise `{name}` under `budgets` in the task."
     return Verdict(Class.BUDGET_EXHAUSTED, f"{what} ran out of {name}.", advice, command, name)
 
 
@@ -102,10 +101,10 @@ def _failure(command: Command, budget: str = "max_command_seconds") -> Verdict:
         return _budget(budget, command.name, command)
     reason = f"{command.name} exited {command.outcome.exit_code}."
     if command.phase == "setup":
-        return Verdict(Class.HARNESS_ERROR, reason, "Mend `setup` in the task.", command)
+        return Verdict(Class.HARNESS_ERROR, reason, "Fix `setup` in the task.", command)
     advice = {
-        "step": "Mend the docs that give this command.",
-        "check": "The docs do not lead to what the check expects: mend them, or the check.",
+        "step": "Fix the docs that give this command.",
+        "check": "The docs do not lead to what the check expects. Fix the docs or the check.",
     }
     return Verdict(Class.DOCS_GAP, reason, advice[command.phase], command)
 
@@ -132,20 +131,40 @@ def _route(timeline: Timeline) -> Verdict | None:
     return None
 
 
-def _replay(trail: Trail) -> Verdict | None:
-    timeline = trail.timeline
+def _budget_that_ended_it(timeline: Timeline) -> str | None:
+    return _BUDGETS.get(timeline.final.stop_reason) if timeline.final else None
+
+
+def _list(trail: Trail) -> Verdict | None:
     failed = next((step for step in trail.unmended if not step.outcome.ok), None)
-    stop = timeline.final.stop_reason if timeline.final else Stop.COMPLETED
-    verdict = _failure(failed, _BUDGETS.get(stop, "max_command_seconds")) if failed else None
-    culprit = failed or timeline.check
-    if culprit is None or culprit.outcome.ok:
-        return None
-    if (verdict or _failure(culprit)).classification == Class.DOCS_GAP:
-        # `curl URL | sh` exits 0 when curl fails, and the damage shows later.
-        piped = (step for step in trail.unmended if _FEEDS_A_PROGRAM.search(step.failing_text))
-        hidden = (excuse(step) for step in piped if step.outcome.ok)
-        return next(filter(None, hidden), verdict)
-    return verdict
+    budget = _budget_that_ended_it(trail.timeline) or "max_command_seconds"
+    return _failure(failed, budget) if failed else None
+
+
+def _page(timeline: Timeline, findings: Findings) -> Verdict | None:
+    verdict, budget = findings.verdict(), _budget_that_ended_it(timeline)
+    command = verdict.command if verdict else None
+    if (
+        verdict
+        and findings.obstacle
+        and not findings.gaps
+        and command
+        and command.outcome.timed_out
+    ):
+        ran_out = _failure(command, budget or "max_command_seconds")
+        other_way = f"If the step never ends by itself, do this instead. {verdict.advice}"
+        return (
+            replace(ran_out, advice=f"{ran_out.advice} {other_way}") if ran_out.budget else ran_out
+        )
+    if verdict or budget:
+        return verdict or _budget(budget or "", "The replay")
+    if timeline.start.page_is_check:
+        return Verdict(Class.PASSED, "The page's examples ran, and printed what it shows.")
+    check, doubt = timeline.check, findings.doubt_of_the_check
+    if check and doubt and check_verdict(check).classification == Class.DOCS_GAP:
+        reason = f"The check failed, perhaps because {doubt.reason}."
+        return Verdict(Class.HARNESS_ERROR, reason, findings.advice(doubt), check)
+    return None
 
 
 def _model(trail: Trail) -> Verdict | None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from quickstarted.events import Block, DocsRead
+from quickstarted.events import Block, DocsRead, Origin
 from quickstarted.results import Provenance
 from quickstarted.shell.prompts import without_prompt
 from quickstarted.shell.syntax import heredoc_bodies, simple_commands
@@ -130,11 +130,14 @@ class Pages:
             tool in call.operands for known in self._by_program.values() for call, _ in known
         )
 
+    def place(self, origin: Origin) -> Place:
+        block = origin.passage or self._blocks[origin.url][origin.block]
+        return Place(origin.url, origin.block, block, origin.line)
+
     def source(self, command: Command, text: str | None = None) -> Attribution:
         """The provenance of a command, or of `text` within it, and the place of its last call."""
-        if origin := command.origin:
-            block = self._blocks[origin.url][origin.block]
-            return Attribution("documented", Place(origin.url, origin.block, block, origin.line))
+        if command.origin:
+            return Attribution("documented", self.place(command.origin))
         text = command.text if text is None else text
         if not any(self._blocks.values()):
             return Attribution("improvised")

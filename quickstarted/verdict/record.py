@@ -5,22 +5,42 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from quickstarted import events as ev
-from quickstarted.results import Blame, CheckResult, Classification, Failure, Package, Run, Step
+from quickstarted.results import (
+    Blame,
+    CheckResult,
+    Classification,
+    Failure,
+    Gap,
+    Package,
+    Run,
+    Step,
+)
 from quickstarted.verdict.blame import Trail, blame_of
 from quickstarted.verdict.classify import classify
 from quickstarted.verdict.excuses import Verdict, entry
+from quickstarted.verdict.findings import Findings
 from quickstarted.verdict.timeline import Command, Timeline
 
 
 def record(events: Iterable[ev.Event]) -> Run:
     timeline = Timeline(events)
     trail = Trail(timeline)
-    verdict = classify(trail)
+    findings = Findings(trail)
+    verdict = classify(trail, findings)
     passed = verdict.classification == Classification.PASSED
     start, turns, check = timeline.start, timeline.all(ev.AgentTurn), timeline.check
     ready, prompt = timeline.last(ev.SandboxReady), timeline.last(ev.Prompt)
     plan = timeline.last(ev.Plan)
     blame, culprit = _blame(trail, verdict)
+    is_gap = verdict.classification == Classification.DOCS_GAP
+    gaps = findings.gaps if is_gap and not verdict.page else []
+    doubt = (
+        None
+        if verdict.classification.evidential
+        else findings.obstacle or findings.doubt_of_the_check
+    )
+    blame = findings.blame(gaps[0]) if gaps else blame
+    worked_around = trail.friction() if (passed or is_gap) and not timeline.is_replay else []
     steps = [
         Step(
             command=step.text,
@@ -58,19 +78,37 @@ def record(events: Iterable[ev.Event]) -> Run:
         suspect_page=blame.url.partition("#")[0] if blame else None,
         blame=blame,
         failure=_failure(culprit) if culprit else None,
-        friction=trail.friction() if passed and not timeline.is_replay else [],
+        friction=[*worked_around, *findings.friction()],
         success_check=check
         and CheckResult(exit_code=check.outcome.exit_code, output=check.outcome.output),
         steps=steps,
-        plan=list(plan.entries) if plan else [],
+        plan=findings.entries,
+        coverage=findings.coverage() if plan else None,
+        assumptions=list(plan.assumptions) if plan else [],
+        other_gaps=[_gap(findings, each) for each in gaps[1:]],
+        corrections=[each for each in doubt.corrections if _is_in(each, verdict)] if doubt else [],
+        tools=ready.tools if ready else {},
         tokens=sum((turn.tokens for turn in turns), ev.Tokens()),
         estimated_cost_usd=sum(filter(None, costs)) if costs and None not in costs else None,
         downloads=[
             Package(ecosystem=d.ecosystem, name=d.name, version=d.version, given=d.given)
             for d in downloads.values()
         ],
-        notes=list(dict.fromkeys(_notes(timeline, verdict, steps))),
+        notes=list(dict.fromkeys([*_notes(timeline, verdict, steps), *findings.notes()])),
     )
+
+
+def _is_in(correction: ev.Correction, verdict: Verdict) -> bool:
+    """A network error or a limit may have taken the place of the finding that it belongs to."""
+    return any(
+        text and text in (verdict.advice or "") for text in (correction.yaml, correction.comment)
+    )
+
+
+def _gap(findings: Findings, finding: ev.Finding) -> Gap:
+    command = findings.command(finding)
+    failure = _failure(command) if command else None
+    return Gap(reason=findings.reason(finding), blame=findings.blame(finding), failure=failure)
 
 
 def _is_bypass(refusal: ev.EgressBlocked) -> bool:
@@ -88,7 +126,10 @@ def _blame(trail: Trail, verdict: Verdict) -> tuple[Blame | None, Command | None
     for suspect in suspects:
         if suspect and suspect.phase == "step" and (place := trail.place(suspect)):
             return blame_of(place), suspect
-    return None if timeline.is_replay else Blame(url=timeline.reads[-1].url, guess=True), command
+    if timeline.is_replay:
+        return None, command
+    guesses = [*(each.blame for each in trail.friction()), Blame(url=timeline.reads[-1].url)]
+    return guesses[0].model_copy(update={"guess": True}), command
 
 
 def _failure(command: Command) -> Failure:
@@ -112,7 +153,7 @@ def _notes(timeline: Timeline, verdict: Verdict, steps: list[Step]) -> Iterator[
                 yield f"Judged on its commands alone, without {failure.url}: {failure.detail}."
         for command, step in zip(timeline.steps, steps, strict=True):
             if step.provenance == "improvised" and not unread:
-                yield f"{command.name} stands on no page of the route."
+                yield f"{command.name} does not appear in the docs that this task lists."
     elif not timeline.reads and verdict.classification == Classification.PASSED:
         yield "The reader passed without having read a page."
     refused = {entry(e) for e in timeline.all(ev.EgressBlocked) if not e.ignored}

@@ -8,7 +8,7 @@ import pytest
 
 from quickstarted.events import Block
 from quickstarted.markup.page import Page
-from quickstarted.plan import make_plan
+from quickstarted.plan.planner import make_plan
 from quickstarted.task.replay import PageReplay
 from tests.task.conftest import project  # noqa: F401
 

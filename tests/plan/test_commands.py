@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from quickstarted.plan import PlanError
+from quickstarted.plan.steps import PlanError
 from tests.plan.conftest import commands, plan_of, sh
 
 

@@ -6,7 +6,7 @@ from quickstarted.cli.init import _name_for
 from quickstarted.plan.scaffold import scaffold
 from quickstarted.proxy import registries
 from quickstarted.task.config import Config
-from quickstarted.task.loading import check_draft, load_task
+from quickstarted.task.loading import load_draft, load_task
 from quickstarted.task.replay import PageReplay
 from tests.plan.conftest import page, sh
 
@@ -86,5 +86,5 @@ def test_a_scaffold_is_valid_whatever_the_page_holds(tmp_path_factory, heading, 
     after = f"http://localhost:80/{path}" if path else ""
     block = sh(f"$ acme\n{output}", headings=(heading,), after=after)
     made = scaffold("acme", "https://docs.acme.test/", page(block))
-    check_draft(made.text, tmp_path_factory.getbasetemp() / "a.yaml", Config())
+    load_draft(made.text, tmp_path_factory.getbasetemp() / "a.yaml", Config())
     assert made.runs == 1

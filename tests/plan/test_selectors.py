@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from quickstarted.plan import PlanError
+from quickstarted.plan.steps import PlanError
 from tests.plan.conftest import commands, plan_of, sh
 
 

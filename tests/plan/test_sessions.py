@@ -1,6 +1,6 @@
 import pytest
 
-from quickstarted.plan import make_plan
+from quickstarted.plan.planner import make_plan
 from quickstarted.task.replay import PageReplay
 from tests.plan.conftest import page, plan_of, sh
 

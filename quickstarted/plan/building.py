@@ -1,0 +1,268 @@
+"""Turns the parts of the pages into steps, and says what became of each block."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+from quickstarted.events import PlanEntry
+from quickstarted.plan import commands, cues, files, python_session
+from quickstarted.plan.parts import Part, Typed
+from quickstarted.plan.steps import Doubt, Promise, Step
+from quickstarted.shell.transcript import is_comment
+
+_PROJECT_TOOL = re.compile(r"(uv|poetry|pdm) add |(pipenv) install ")
+_RESULT_COMMENT = re.compile(r"\s*# ?(?:[=-]?>|(?i:outputs?|prints):) ?(.*)")
+_LOADED_BY_TOOLS = re.compile(
+    r"config|settings|conftest|setup\.py|__init__|\.d\.ts|rc\.|^test_|[._](?:test|spec)\."
+)
+_Outcome = tuple[Literal["run", "save", "skip"], str]
+
+
+class Builder:
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self.steps: list[Step] = []
+        self.entries: list[PlanEntry] = []
+        self.doubts: list[Doubt] = []  # since the last step
+        self._files = files.Files()
+        self._python = "python3"
+        self._opener = ""  # the command that has just opened Python's prompt
+        self._generated = False  # a tool has made a project
+        self._last_use = _last_uses(parts)
+        self._previous: Part | None = None
+        for index, part in enumerate(parts):
+            self._add(part, index)
+
+    def _add(self, part: Part, index: int) -> None:
+        self.doubts += part.doubts
+        count = len(self.steps)
+        action, reason = self._act(part, index)
+        if part.skipped.endswith("no file name"):
+            self._doubt_a_file(part)
+        if len(self.steps) > count or (
+            part.is_block and part.kind != "output" and not part.block.tab
+        ):
+            self._previous = part if len(self.steps) > count else None
+        if part.is_block:
+            entry = PlanEntry(
+                url=part.origin.url,
+                block=part.origin.block,
+                heading=part.block.heading,
+                first_line=part.block.text.strip().partition("\n")[0][:200],
+                action=action,
+                reason=reason,
+                is_output=part.kind == "output",
+                assumed=bool(part.assumption),
+            )
+            self.entries.append(entry)
+
+    def _act(self, part: Part, index: int) -> _Outcome:
+        if part.skipped:
+            return "skip", part.skipped
+        match part.kind:
+            case "commands":
+                return self._commands(part)
+            case "example":
+                return self._example(part)
+            case "file":
+                return self._file(part, index)
+            case "output":
+                return "skip", self._output(part)
+            case "visit":
+                self._step(
+                    part, "visit", f"(open {part.rows[0]})", command=part.rows[0], role="use"
+                )
+            case "stop":
+                self._step(part, "stop", "(stop the server)")
+        return "run", ""
+
+    def _step(self, part: Part, kind: Any, typed: str, **fields: Any) -> Step:
+        flags = part.marks.flags
+        defaults: dict[str, Any] = {"origin": part.origin, "lines": tuple(part.lines), "guess": part.guess}
+        step = Step(
+            kind=kind,
+            block=part.block,
+            typed=typed,
+            key=part.key,
+            answers=part.marks.answer,
+            may_fail="fails" in flags,
+            doubts=self.doubts,
+            **defaults | fields,
+        )
+        self.doubts = []
+        self.steps.append(step)
+        return step
+
+    def _commands(self, part: Part) -> _Outcome:
+        kept = part.kept
+        for each in kept:
+            step = self._command(part, each)
+            if part.example and self._opener and each.output:
+                self._example(part)
+        reasons = list(dict.fromkeys(each.skipped for each in part.commands if each.skipped))
+        if not kept:
+            return "skip", "; ".join(reasons)
+        block = part.block
+        said = cues.LEAVE_RUNNING.search(cues.last_sentence(block.before)) or (
+            cues.OTHER_TERMINAL.search(block.after) or cues.LEAVE_RUNNING.search(block.after)
+        )
+        step.leave_running = "leave_running" in part.marks.flags or bool(
+            said and step.role == "use"
+        )
+        step.ends &= not step.leave_running
+        left_out = len(part.commands) - len(kept)
+        note = f"; {left_out} left out: {'; '.join(reasons)}" if left_out else ""
+        return "run", f"{len(kept)} command{'s' * (len(kept) != 1)}{note}"
+
+    def _command(self, part: Part, typed: Typed) -> Step:
+        text, means = typed.text, typed.meaning
+        lines = tuple(part.lines[typed.row : typed.row + text.count("\n") + 1])
+        self._opener = python_session.launcher(text) or ""
+        blanks = commands.stand_ins(text)
+        step = self._step(
+            part,
+            "command",
+            text,
+            origin=replace(part.origin, line=lines[0]),
+            lines=lines,
+            command=f"{self._opener} -c pass" if self._opener else typed.runs_as or text,
+            role="prepare" if self._opener else means.role,
+            shown=() if self._opener else typed.output,
+            guess=typed.guess
+            or part.guess
+            or (f"{blanks[0]} may be a placeholder" if blanks else ""),
+            optional=typed.optional,
+            ends=commands.ends_by_itself(text),
+        )
+        if "ignore_output" not in part.marks.flags and not self._opener:
+            step.promises += _transcript_promises(part, typed)
+        if tool := _PROJECT_TOOL.match(text):
+            self._python = f"{tool[1] or tool[2]} run python"
+        elif re.search(r"\bactivate\b", text):
+            self._python = "python3"
+        self._generated |= means.role == "scaffold" or means.program == "git clone"
+        return step
+
+    def _example(self, part: Part) -> _Outcome:
+        example = part.example
+        assert example
+        if example.problem and not (part.is_chosen and example.language == "python"):
+            self._doubt_a_file(part)
+            return "skip", f"a fragment: {example.problem}"
+        if not (example.acts or example.defines or example.shown or example.modules):
+            self._doubt_a_file(part)
+            return "skip", "a fragment: it does nothing by itself"
+        interpreter = "node" if example.language == "javascript" else self._opener or self._python
+        step = self._step(
+            part, "example", "\n".join(part.rows), command=interpreter, example=example, role="use"
+        )
+        if self._opener and "asyncio" in self.steps[-2].typed:
+            example.prelude = f"import asyncio\n{example.prelude}"
+        step.leave_running = "leave_running" in part.marks.flags or example.is_endless
+        if "ignore_output" not in part.marks.flags:
+            step.promises = [
+                Promise(step.at(each.at), each.text, each.certainty, each.line)
+                for each in example.shown
+            ]
+        if self._generated and not example.is_transcript:
+            step.guess = "it may belong in a file of the generated project"
+        name = "TypeScript" if example.is_typescript else example.language.title()
+        return (
+            "run",
+            f"{name.replace('script', 'Script')} {'session' if example.is_transcript else 'example'}",
+        )
+
+    def _file(self, part: Part, index: int) -> _Outcome:
+        name, text = part.file, "\n".join(part.rows)
+        if part.appends:
+            saving = self._files.append(name, text)
+        elif part.is_chosen or part.assumption:
+            saving = self._files.save_whole(name, text, f"as {name}, from {part.named_by}")
+        else:
+            saving = self._files.save(name, text, part.block, part.named_by)
+        if saving.command:
+            self._step(
+                part,
+                "save",
+                f"(save {name})",
+                command=saving.command,
+                file=name,
+                file_line=saving.first_line,
+            )
+        overwrites = (
+            self._generated
+            and not part.is_chosen
+            and saving.first_line
+            and not re.search(r"(?i)\b(?:create|replace|new file)\b", part.block.before)
+        )
+        if saving.is_partial or part.guess or overwrites:
+            what = part.guess or f"the block at {part.place} may be only a part of {name}"
+            self.doubts.append(Doubt(what, (part.correction("save", name),), f"{name}\n{text}"))
+        if saving.command is None:
+            return "skip", saving.reason
+        example, path = part.example, PurePosixPath(name)
+        is_program = example and example.acts and not example.problem and not saving.is_partial
+        is_used = any(self._last_use.get(key, -1) > index for key in (path.stem, path.suffix, ""))
+        if is_program and not (is_used or self._generated or _LOADED_BY_TOOLS.search(path.name)):
+            self._example(part)
+            return "save", f"{saving.reason}; run too, since no command runs it"
+        return "save", saving.reason
+
+    def _output(self, part: Part) -> str:
+        previous, step = self._previous, self.steps[-1] if self.steps else None
+        self._previous = None
+        if not previous or not step or step.kind in ("save", "stop"):
+            return "sample output"
+        elsewhere = previous.block.headings != part.block.headings and part.certainty != "stated"
+        if elsewhere or "ignore_output" in previous.marks.flags | part.marks.flags:
+            return "sample output"
+        step.promises.append(Promise(part.origin, "\n".join(part.rows), part.certainty))
+        step.shown = step.shown or tuple(part.rows)
+        return "sample output of the step before"
+
+    def _doubt_a_file(self, part: Part) -> None:
+        """A block that the reader is told to put somewhere, and that we could not place."""
+        lead = cues.last_sentence(part.block.before)
+        if cues.EDIT.search(lead) or part.block.language == "diff":
+            what = f"the block at {part.place} was not saved, having no file name"
+            self.doubts.append(
+                Doubt(what, (part.correction("save", "FILE"),), f"{lead}\n{part.block.text}")
+            )
+
+
+def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
+    """For each word, the last part that could use a file of that name.
+
+    An ending stands for a file of that kind that no block is, and "" for any file.
+    """
+    last: dict[str, int] = {}
+    saved = {part.file for part in parts}
+    for index, part in enumerate(parts):
+        used = [each.text for each in part.kept if each.meaning.role == "use"]
+        modules = part.example.modules if part.example and not part.skipped else ()
+        last |= dict.fromkeys(re.findall(r"[\w-]+", " ".join([*used, *modules])), index)
+        unknown = {name for text in used for name in commands.named_files(text)} - saved
+        last |= {PurePosixPath(name).suffix or name: index for name in unknown}
+        if any(not commands.named_files(x) and not commands.LOCAL_URL.search(x) for x in used):
+            last[""] = index
+    return last
+
+
+def _transcript_promises(part: Part, typed: Typed) -> list[Promise]:
+    """What stands under a command: its output, or comments such as `# => 3`."""
+    row, rows = typed.output_row, [each for each in typed.output if not re.match("# |// ", each)]
+    if not any(map(str.strip, rows)):
+        row, rows = typed.row + typed.text.count("\n") + 1, []
+        for each in part.rows[row:]:
+            marked = _RESULT_COMMENT.match(each)
+            if not (marked or (rows and each.strip() and is_comment(each))):
+                break
+            rows.append(marked[1] if marked else each.strip()[1:])
+    if not any(map(str.strip, rows)):
+        return []
+    loose = cues.output_certainty(part.block) == "loose" and "example" not in part.block.before
+    origin = replace(part.origin, line=part.lines[min(row, len(part.lines) - 1)])
+    return [Promise(origin, "\n".join(rows), "loose" if loose else "stated")]

@@ -1,0 +1,244 @@
+"""Leaves out the commands that a newcomer on Linux would not type."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from quickstarted.plan import cues
+from quickstarted.plan.commands import (
+    FOREIGN_MANAGERS,
+    MANAGERS,
+    NODE_MANAGERS,
+    PYTHON_MANAGERS,
+    needs_a_project,
+    placeholders,
+)
+from quickstarted.plan.corrections import correction
+from quickstarted.plan.parts import Part, Typed
+from quickstarted.plan.prose import NEWEST_FOLDER
+from quickstarted.plan.steps import Doubt
+
+REGISTRY_MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS)
+_NAMES_A_PROJECT = re.compile(r"name|project|app\b|dir|folder|site", re.IGNORECASE)
+_UNDOES = re.compile(
+    r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove|publish)\b"
+)
+_HUGE = re.compile(r"torch|tensorflow|jax|cuda|gpu|spark|^(?:all|full|complete|dev|tests?|docs?)$")
+_DEMO = "my-project"
+
+
+def skip_sections(parts: Sequence[Part]) -> None:
+    """Sections for contributors, and the like. The page's own title does not count."""
+    blocks = [part for part in parts if part.is_block]
+    titles = {part.block.headings[:1] for part in blocks}
+    has_project = False
+    reasons = {}
+    for part in parts:
+        headings = part.block.headings[len(titles) == 1 :]
+        has_project |= part.kind == "file" or any(x.meaning.role == "scaffold" for x in part.kept)
+        for heading in () if part.is_chosen or part.skipped else headings:
+            about_it = (
+                not has_project and not part.example and cues.ABOUT_THE_REPOSITORY.match(heading)
+            )
+            if about_it or cues.NOT_FOR_NEWCOMERS.search(heading):
+                reasons[part] = f'under "{heading}", which is not for a first use'
+    if any(
+        (part.kept or part.example) and part not in reasons for part in blocks if not part.skipped
+    ):
+        for part, reason in reasons.items():
+            part.skipped = reason
+
+
+def choose(parts: Sequence[Part], *, has_project: bool) -> None:
+    """`has_project` says that the task puts files into the workspace."""
+    open_parts = [part for part in parts if part.kept and not part.is_chosen]
+    for part in open_parts:
+        _skip_other_systems(part)
+    _fill_project_names(open_parts)
+    _skip_other_managers(parts)
+    _skip_repeats(parts)
+    _skip_optional_installs(parts)
+    _skip_what_lacks_its_start(parts, has_project)
+    for part in open_parts:
+        part.doubts += filter(None, (_doubt(part, each) for each in part.commands))
+
+
+def _typed(parts: Sequence[Part]) -> Iterator[tuple[Part, Typed]]:
+    return ((part, each) for part in parts for each in part.kept)
+
+
+def installed_packages(parts: Sequence[Part]) -> frozenset[str]:
+    meanings = (each.meaning for _, each in _typed(parts))
+    return frozenset(n for m in meanings if m.manager in REGISTRY_MANAGERS for n in m.packages)
+
+
+def _skip_other_systems(part: Part) -> None:
+    for each in part.kept:
+        above = part.rows[each.row - 1].strip() if each.row and part.rows else ""
+        said = f"{above if above.startswith('#') else ''} {each.text.partition(' #')[2]}"
+        elsewhere = cues.OTHER_SYSTEM.search(said) and not cues.THIS_SYSTEM.search(said)
+        is_portable = each.meaning.manager in REGISTRY_MANAGERS or each.meaning.role == "use"
+        if each.meaning.manager in FOREIGN_MANAGERS:
+            each.skipped = f"for {each.meaning.manager}"
+        elif (elsewhere or cues.is_for_another_system(part.block)) and not is_portable:
+            each.skipped = "for another system"
+        elif _UNDOES.search(each.text):
+            each.skipped = "it uninstalls or publishes"
+
+
+def _fill_project_names(parts: Sequence[Part]) -> None:
+    """Any name will do for a new project. Other placeholders are the reader's to fill."""
+    filled: set[str] = set()
+    unnamed = False  # a wizard has asked for the project's name
+    for part, each in _typed(parts):
+        blanks, means = placeholders(each.text), each.meaning
+        makes = means.role == "scaffold" or means.program in ("mkdir", "uv init", "poetry new")
+        if means.program == "cd" and unnamed and len(means.operands) == 1 and "&&" not in each.text:
+            each.runs_as = (
+                NEWEST_FOLDER if blanks else f"{each.text} 2>/dev/null || {NEWEST_FOLDER}"
+            )
+            part.assumption = f"Took the folder at {part.place} for the one that the wizard made."
+        elif blanks and all(x in filled or (makes and _NAMES_A_PROJECT.search(x)) for x in blanks):
+            filled.update(blanks)
+            each.text = re.sub("|".join(map(re.escape, blanks)), _DEMO, each.text)
+            part.assumption = f"Typed {_DEMO} for {blanks[0]}."
+        elif blanks:
+            each.skipped = f"it has the placeholder {blanks[0]}"
+        if means.role == "scaffold" or means.program == "cd":
+            unnamed = means.role == "scaffold" and not means.makes
+
+
+def _skip_other_managers(parts: Sequence[Part]) -> None:
+    """Where several package managers do the same thing, one of them serves the whole page."""
+    offers = defaultdict(set)
+    packages = installed_packages(parts)
+    for _, each in _typed(parts):
+        if not each.meaning.is_variant:
+            for purpose in each.meaning.purposes:
+                offers[purpose].add(each.meaning.manager)
+    instead: dict[str, str] = {}
+    for managers in offers.values():
+        best, *others = sorted(managers & set(MANAGERS), key=MANAGERS.index) or [""]
+        instead |= dict.fromkeys(others, best)
+    for part, each in _typed(parts):
+        means = each.meaning
+        if part.is_chosen:
+            continue
+        words = set(re.findall(r"[a-z0-9]+(?:[-_][a-z0-9]+)*", each.text.lower()))
+        if means.manager in instead:
+            each.skipped = f"an alternative to {instead[means.manager]}"
+        elif means.is_variant and any(offers.get(f"install {word}") for word in words & packages):
+            each.skipped = "another version than the released one"
+        elif (
+            packages
+            and means.program in ("docker", "podman", "docker-compose")
+            and words & packages
+        ):
+            each.skipped = "an alternative that needs Docker"
+        elif (means.manager == "script" or means.program == "git clone") and words & packages:
+            each.skipped = "an alternative to the package"
+        elif means.manager == "apt" and packages:
+            each.guess = "the names of system packages differ from one release to the next"
+
+
+def _skip_repeats(parts: Sequence[Part]) -> None:
+    """ "Or:" after a command that is taken, and one scaffolder with other options."""
+    previous: Typed | None = None
+    scaffolds: dict[str, Typed] = {}
+    entered = {x.meaning.operands[:1] for _, x in _typed(parts) if x.meaning.program == "cd"}
+    for part, each in _typed(parts):
+        means = each.meaning
+        above = part.rows[each.row - 1] if each.row and part.rows else ""
+        lead = above if each.row else cues.last_sentence(part.block.before)
+        first = scaffolds.setdefault(means.program, each) if means.role == "scaffold" else each
+        same_job = previous and previous.meaning.role == means.role != "use"
+        if part.is_chosen:
+            pass
+        elif first is not each and means.manager in NODE_MANAGERS:
+            if (
+                (means.makes,) in entered
+                and (first.meaning.makes,) not in entered
+                and not first.meaning.makes
+                and _is_next(first, previous)
+            ):
+                first.skipped, scaffolds[means.program] = "an alternative", each
+            else:
+                each.optional = True
+        elif same_job and previous and cues.ALTERNATIVE.match(lead):
+            is_better = (
+                means.manager in REGISTRY_MANAGERS
+                and previous.meaning.manager not in REGISTRY_MANAGERS
+            )
+            (previous if is_better else each).skipped = "an alternative"
+        if not each.skipped:
+            previous = each
+
+
+def _is_next(first: Typed, previous: Typed | None) -> bool:
+    return first is previous
+
+
+def _skip_optional_installs(parts: Sequence[Part]) -> None:
+    """An extra is installed only if something further down mentions it."""
+    last_seen: dict[str, int] = {}
+    for index, part in enumerate(parts):
+        texts = [x.text for x in part.kept if x.meaning.role != "install"]
+        texts += [part.block.text] if part.example and not part.skipped else []
+        words = re.findall(r"[a-z0-9]+", " ".join(texts).lower())
+        last_seen |= dict.fromkeys([*words, *(f"${x.meaning.program}" for x in part.kept)], index)
+    installed: set[str] = set()
+    for index, part in enumerate(parts):
+        for each in part.kept:
+            means = each.meaning
+            if means.manager not in REGISTRY_MANAGERS or not means.packages:
+                continue
+            new = set(means.packages) - installed
+            said = f"{cues.last_sentence(part.block.before)} {part.block.heading} {each.text}"
+            optional = installed and (each.optional or not new or cues.OPTIONAL.search(said))
+            names = [*means.extras, *new]
+            signs = [re.split(r"[^a-z0-9]", name)[-1] for name in names]
+            signs += [f"${name}" for name in means.packages]
+            wanted = any(last_seen.get(sign, -1) >= index for sign in signs) or not names
+            if optional and not part.is_chosen:
+                each.optional = True
+                if not wanted or any(map(_HUGE.search, names)):
+                    each.skipped = "an optional install that no step asks for"
+            installed.update(() if each.skipped else means.packages)
+
+
+def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None:
+    """Commands for a folder or a checkout that only a skipped command would have made."""
+    unmade: set[str] = set()
+    for part in parts:
+        has_project |= part.kind == "file" and not part.skipped
+        lost = ""
+        for each in part.commands:
+            means = each.meaning
+            if part.skipped or each.skipped:
+                unmade.add(means.makes)
+                continue
+            if means.program == "cd" and unmade & set(means.operands) and not each.runs_as:
+                lost = "it is for a folder that a skipped command makes"
+            if not part.is_chosen:
+                lacks = not has_project and needs_a_project(each.text)
+                each.skipped = lost or "it needs a project that the page does not make" * lacks
+            unmade.discard(means.makes)
+            made = means.role == "scaffold" or means.program.endswith((" clone", " init", " new"))
+            has_project |= not each.skipped and (made or ">" in each.text)
+
+
+def _doubt(part: Part, each: Typed) -> Doubt | None:
+    if not each.skipped or each.skipped.startswith(("for Windows", "it uninstalls")):
+        return None
+    first = each.text.partition("\n")[0]
+    what = f"`{first[:60]}` was left out ({each.skipped})"
+    if blanks := placeholders(each.text):
+        if each.meaning.role == "use":
+            return None  # a synopsis, on which nothing depends
+        fixes = tuple(correction("replace", part.block, blank, "VALUE") for blank in blanks[:3])
+        return Doubt(what, fixes, each.text, each.meaning.role == "install")
+    if each.skipped.startswith(("an alternative", "another version")):
+        return None
+    return Doubt(what, (part.correction("include"),), each.text, each.meaning.role == "install")

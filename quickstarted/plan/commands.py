@@ -1,0 +1,225 @@
+"""What one of a page's commands is for: what it installs, what it makes and what it needs."""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from quickstarted.markup.text import is_file_name
+from quickstarted.plan.steps import Role
+from quickstarted.shell.effects import programs
+from quickstarted.shell.syntax import without_heredocs
+
+
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# In the order in which a reader who is offered several takes one.
+NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+PYTHON_MANAGERS = ("pip", "uv", "pipx", "poetry", "pdm", "pipenv", "hatch")
+MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS, "apt", "cargo", "go", "gem", "deno", "script")
+FOREIGN_MANAGERS = words_of(
+    "brew port choco scoop winget dnf yum pacman zypper apk emerge nix nix-env nix-shell snap yay "
+    "flatpak pkg pkgin pkg_add xbps-install eopkg guix paru mise asdf spack conda mamba micromamba "
+    "pixi rye easy_install bower jspm cnpm vlt meteor urpmi nuget volta pkgx systemctl jsr"
+)
+_SAME_MANAGER = {"npx": "npm", "pnpx": "pnpm", "bunx": "bun", "uvx": "uv", "apt-get": "apt"}
+_TAKES_A_VALUE = words_of(
+    "-r -c -e -i -f -t --requirement --constraint --editable --index-url --extra-index-url --with "
+    "--find-links --target --python --no-binary --only-binary --group --registry --prefix --extra"
+)
+_PREPARES = words_of(
+    ". : alias cat cd chmod chown clear code cp deactivate echo exec exit export git ln ls mkdir "
+    "mv nano open popd printf pushd pwd rm set sleep source tar touch tree true unset unzip venv "
+    "vi vim virtualenv which xdg-open corepack nvm pyenv activate eval"
+)
+_ONLY_ASKS = words_of("-h --help help -V --version version")
+_MAKES_A_PROJECT = words_of("create new init startproject quickstart generate scaffold")
+_ENDS = re.compile(r"\b(?:test|pytest|build|lint|check|train|migrate)\b(?!.*(?:watch|serve))")
+_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
+_PLACEHOLDER = re.compile(
+    r"(?<![<\w])<[A-Za-z][\w .:/|,@=-]{0,60}(?<! )>"
+    r"|(?<!\S)(?:\[[\w<.-][^\]\n]*\]|\{\{? ?[\w-]+(?:\|[\w-]+)* ?\}\}?|\.\.\.|…)(?=[\s.]|$)"
+)
+_STANDS_IN = re.compile(
+    r"(?<![\w$])(?:path/to\b|your[-_A-Z]|YOUR[-_])|(?<= )[A-Z][A-Z_]{2,}(?=\s|$)|<[\w -]+>"
+)
+_METHODS = words_of("GET POST PUT PATCH DELETE HEAD OPTIONS EOF")
+_NEEDS_A_PROJECT = re.compile(
+    r"(?:npm|pnpm|yarn|bun)(?: (?:install|i|ci|test|t|start|run \S+|build|dev|link|lint))?$"
+    r"|(?:uv |python3? -m )?pip3? install (?:\S+ )*(?:-e |-r |\.(?:\[|$))|python3? setup\.py"
+    r"|(?:poetry|pdm|uv|pipenv) (?:install|sync)(?: -\S+)*$|(?:make|tox|nox|pre-commit)\b"
+    r"|(?:python3? -m |(?:uv|poetry) run )?pytest(?: -\S+| tests/?)*$"
+)
+LOCAL_URL = re.compile(
+    r"(?:https?://|(?<![\w./]))(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{2,5})"
+    r"(/[\w.~/?=&%+,:@-]{0,200})?",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    role: Role
+    program: str = ""  # the last one that is more than preparation
+    manager: str = ""
+    packages: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+    is_variant: bool = False  # a pre-release, a repository or an upgrade
+    is_global: bool = False
+    purposes: frozenset[str] = field(default=frozenset())  # equal for alternatives to one another
+    makes: str = ""  # a folder
+    operands: tuple[str, ...] = ()
+
+
+@functools.lru_cache(maxsize=4096)
+def calls(text: str) -> tuple[tuple[str, ...], ...]:
+    """Each program call, without `sudo` and with `python -m` taken as the module."""
+    found = []
+    for words in programs(_PLACEHOLDER.sub("PLACEHOLDER", text)):
+        while len(words) > 1 and re.fullmatch(r"sudo|time|env|-[EH]|\w+=.*", words[0]):
+            words = words[1:]
+        if words[1:2] == ["-m"] and words[2:] and re.search(r"python[\d.]*$", words[0]):
+            words = words[2:]
+        name = re.sub(r"^(pip|python)[\d.]+$", r"\1", words[0].rpartition("/")[2] or words[0])
+        found.append((name, *words[1:]))
+    return tuple(found)
+
+
+@functools.lru_cache(maxsize=4096)
+def meaning(text: str) -> Meaning:
+    if re.search(r"\b(?:curl|wget)\b.*\| *(?:sudo )?(?:(?:ba|z)?sh|python3?(?: -)?$)", text):
+        return Meaning("install", "curl", "script")
+    meanings = [_meaning(words) for words in calls(text)] or [Meaning("prepare")]
+    order = ("prepare", "install", "scaffold", "use")
+    return max(reversed(meanings), key=lambda each: order.index(each.role))
+
+
+def _operands(words: tuple[str, ...]) -> list[str]:
+    pairs = zip(words, ("", *words), strict=False)
+    return [word for word, before in pairs if word[:1] != "-" and before not in _TAKES_A_VALUE]
+
+
+def _meaning(words: tuple[str, ...]) -> Meaning:
+    program, *rest = _operands(words) or [""]
+    program = "jsr" if rest[:1] == ["jsr"] else program
+    manager = _SAME_MANAGER.get(program, program)
+    if manager in MANAGERS or manager in FOREIGN_MANAGERS:
+        return _of_a_manager(words, program, manager, rest)
+    if program == "git" and rest[:1] == ["clone"] and rest[1:]:
+        folder = PurePosixPath(rest[-1]).name.removesuffix(".git")
+        return Meaning("prepare", "git clone", makes=folder)
+    if program in _PREPARES or _ONLY_ASKS & set(words[1:]) or words[1:] == ("-v",):
+        makes = rest[-1] if program == "mkdir" and rest else ""
+        return Meaning("prepare", program, makes=makes, operands=tuple(rest))
+    if _MAKES_A_PROJECT & set(rest[:1]) or re.search(r"^create-|-quickstart$", program):
+        names = rest[1:] if _MAKES_A_PROJECT & set(rest[:1]) else rest
+        return Meaning("scaffold", program, makes=names[0] if names else "")
+    return Meaning("use", program, operands=tuple(rest))
+
+
+def _of_a_manager(words: tuple[str, ...], program: str, manager: str, rest: list[str]) -> Meaning:
+    is_global = bool({"-g", "--global", "global", "tool"} & set(words[1:4])) or manager == "pipx"
+    rest = rest[1:] if rest[:1] in (["pip"], ["global"], ["tool"]) else rest
+    verb, *names = ["exec", *rest] if program.endswith("x") and program != "pipx" else rest or ["i"]
+    if verb in ("install", "i", "add") or manager in FOREIGN_MANAGERS:
+        packages = tuple(filter(None, map(package_name, names)))
+        typed = " ".join(words)
+        variant = r"--pre\b|@(?:next|beta|canary|alpha|rc|dev|nightly)\b|git\+|://|github:|\.whl"
+        return Meaning(
+            "install",
+            program,
+            manager,
+            packages,
+            extras=tuple(re.findall(r"[\w-]+", " ".join(re.findall(r"\w\[(.*?)\]", typed)))),
+            is_variant=bool(re.search(variant, typed)),
+            is_global=is_global,
+            purposes=frozenset(
+                f"install {_upstream(name)}" for name in packages or [manager in NODE_MANAGERS]
+            ),
+        )
+    if verb in ("create", "init") and names and manager in NODE_MANAGERS:
+        verb, names = "exec", [f"create-{package_name(names[0])}", *names[1:]]
+    if verb in (
+        "init",
+        "new",
+        "venv",
+        "sync",
+        "ci",
+        "update",
+        "shell",
+        "config",
+        "pkg",
+        "ensurepath",
+    ):
+        makes = names[0] if names and verb in ("init", "new") else ""
+        purposes = frozenset([f"{verb} {manager in NODE_MANAGERS}"])
+        return Meaning("prepare", f"{program} {verb}", manager, purposes=purposes, makes=makes)
+    run = names if verb in ("exec", "dlx", "x", "run") else [verb, *names]
+    tool = package_name(run[0]) or run[0] if run else ""
+    flags = [word for word in words[1:] if word in _ONLY_ASKS]
+    inner = _meaning((tool.rpartition("/")[2] if "create" in tool else tool, *run[1:], *flags))
+    fetched = manager in PYTHON_MANAGERS and (verb == "exec" or manager == "pipx")
+    return Meaning(
+        inner.role,
+        inner.program or program,
+        manager,
+        purposes=frozenset([f"{'install' if fetched else 'run'} {tool}"]),
+        makes=inner.makes,
+        operands=inner.operands,
+    )
+
+
+def _upstream(name: object) -> str:
+    return re.sub(r"^(?:python3?|py3\d*|py|node)-", "", str(name))
+
+
+def package_name(spec: str) -> str:
+    """`Acme_Kit[cli]>=2` is `acme-kit`. A path or an address has no name."""
+    match = re.match(r"(@[\w.-]+/)?[A-Za-z0-9][\w.-]*(?=$|[@\[=<>~!; ])", spec.removeprefix("npm:"))
+    return match[0].lower().replace("_", "-") if match else ""
+
+
+def placeholders(text: str) -> list[str]:
+    """The parts of a command that the reader must replace before a shell takes it."""
+    bare = _QUOTED.sub("", without_heredocs(text))
+    return list(dict.fromkeys(_PLACEHOLDER.findall(bare)))
+
+
+def stand_ins(text: str) -> list[str]:
+    """Words that a shell takes, but that look as if the reader is to replace them."""
+    closed = {f"<{name}>" for name in re.findall(r"</(\w+)", text)}
+    found = _STANDS_IN.findall(without_heredocs(text))
+    return [word for word in dict.fromkeys(found) if word not in _METHODS | closed]
+
+
+def needs_a_project(text: str) -> bool:
+    return bool(_NEEDS_A_PROJECT.match(text.partition(" #")[0].strip()))
+
+
+def ends_by_itself(text: str) -> bool:
+    return meaning(text).role == "install" or bool(
+        _ENDS.search(" ".join(calls(text)[-1][:3])) if calls(text) else False
+    )
+
+
+def named_files(text: str) -> list[str]:
+    """The files that a command may read, by the names that it gives."""
+    names = []
+    for words in calls(text):
+        if words[0] in ("touch", "cp", "mv", "rm", "git") or _meaning(words).role == "install":
+            continue
+        for word, before in zip(words, ("", *words), strict=False):
+            word = word.rpartition("=")[2].removeprefix("./")
+            if module := re.fullmatch(r"([a-z_][\w.]*):[a-z_]\w*", word):
+                names.append(module[1].replace(".", "/") + ".py")
+            elif before == "--app" and re.fullmatch(r"\w+", word):
+                names.append(f"{word}.py")
+            elif before == "node" and re.fullmatch(r"\w+", word):
+                names.append(f"{word}.js")
+            elif is_file_name(word) and before not in ("-o", "--output", "--out"):
+                names.append(word)
+    return names

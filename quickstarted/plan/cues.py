@@ -1,0 +1,99 @@
+"""What the prose and the headings around a block say about it."""
+
+from __future__ import annotations
+
+import re
+
+from quickstarted.events import Block
+from quickstarted.plan.examples import Certainty
+
+
+def _cue(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
+
+
+NOT_FOR_NEWCOMERS = _cue(
+    r"\bcontribut(?:e|ing|ors?|ions?)\b|\bhacking\b|\bmaintainers?\b|\breleasing\b|\bchange ?log\b"
+    r"|\bbenchmarks?\b|\buninstall|\bupgrad(?:e|ing)\b|\bmigrating\b|\bmigration guide"
+    r"|\btroubleshoot|\bbreaking changes|\brelease (?:notes|process|history)|\bfrom (?:the )?source"
+    r"|\b(?:development|dev|nightly|unstable) (?:version|build|install|setup|environment)"
+    r"|\bcompletions?\b|^(?:history|changes|license|citation|citing|what's new.*)$"
+)
+# In a tutorial these are about the reader's own project.
+ABOUT_THE_REPOSITORY = _cue(
+    r"^\W*(?:(?:local )?develop(?:ment|ing|ers?)?|(?:run(?:ning)? (?:the )?)?(?:unit )?test(?:s|ing)?"
+    r"|build(?:ing)?(?: (?:the )?(?:docs|documentation))?)\W*$"
+)
+ALTERNATIVE = _cue(r"^\W*(?:or\b|alternatively|otherwise|if you (?:prefer|would rather))")
+OTHER_SYSTEM = _cue(r"\b(?:windows|mac ?os|os ?x|powershell|fedora|centos|arch linux|freebsd)\b")
+THIS_SYSTEM = _cue(r"\b(?:linux|unix|ubuntu|debian|posix|bash|wsl|all platforms)\b")
+OPTIONAL = _cue(
+    r"\b(?:optional(?:ly)?|extras?|if you|can also|may also|additional|to (?:enable|use)|support)\b"
+)
+LEAVE_RUNNING = _cue(r"\b(?:leave|keep) (?:\w+ ){0,3}running\b|\bin the background\b")
+OTHER_TERMINAL = _cue(r"\b(?:another|new|second|separate|different) (?:terminal|shell|console)\b")
+STOP = _cue(
+    r"^\W*(?:(?:now|then|first|next),? )?(?:stop|quit|kill|shut down|terminate) (?:it|the|your)\b"
+    r"|^\W*(?:(?:now|then),? )?(?:press|hit) \W*(?:ctrl|control)\W+c\b.*\b(?:and|then)\b"
+)
+ENTER_FOLDER = _cue(
+    r"\b(?:(?:cd|go|change|navigate|move|switch|step)\W* (?:in)?to|enter|in(?:side)?|within|from)"
+    r" (?:the|that|this|your) (?:(?:new|newly|created|generated|project(?:'s)?|app|root|`[^`]+`) )*"
+    r"(?:folder|directory|project root)\b"
+)
+VISIT = _cue(
+    r"\b(?:open(?:ing)?|visit(?:ing)?|go(?:ing)? to|navigat\w+|browse|browser|head|load|view"
+    r"|check|see|available|running|accessible|served?)\b"
+)
+FAILURE = _cue(
+    r"\b(?:fail(?:s|ed|ing|ure)?|errors?|exceptions?|rais(?:es?|ed)|throw[sn]?|invalid|complains?"
+    r"|non-zero|reject(?:s|ed)?|40\d|42\d|not found|mistakes?|violations?|problems?)\b"
+)
+NOT_TODAYS_WAY = _cue(
+    r"\b(?:deprecated|removed|legacy|previously|used to|prior to|older versions?|instead of"
+    r"|do not|don't|wrong|incorrect|pseudo-?code|imagine|suppose|assum(?:e|es|ing)|hypothetical"
+    r"|plugins?|experimental|upcoming)\b|^\W*(?:before|bad|old)\W*$|❌"
+)
+SEE_BELOW = _cue(
+    r"(?:\b(?:should|will|'ll) (?:see|get|print|output)|\b(?:it|this|which) (?:prints|outputs))"
+    r"(?: (?:something like |output like )?(?:this|the following)(?: output)?)?\W*$"
+)
+EDIT = _cue(
+    r"\b(?:add|append|insert|put|paste|create|save|edit|update|modify|change|replace|configure)\b"
+)
+_OUTPUT = _cue(
+    r"\b(?:outputs?|prints?|printed|displays?|(?:should|will|'ll|would|you) (?:see|get)|shows?"
+    r"|results?|resulting|responses?|returns?|produces?|yields?|gives?|logs|renders?|becomes)\b"
+)
+_LOOSELY = _cue(
+    r"something (?:like|similar)|similar to|looks? (?:\w+ ){0,2}like|like (?:this|so|the following)"
+    r"|\b(?:e\.g|for example|example output|sample|may|might|roughly|vary|differ\w*|such as)\b"
+)
+_OF_A_FILE = _cue(r"\b(?:files?|folders?|director(?:y|ies)|structure|config\w*|contents?|code)\b")
+
+
+def sentences(prose: str) -> list[str]:
+    return re.split(r"(?<=[.!?]) +(?=[A-Z])|\n", prose.strip())
+
+
+def last_sentence(prose: str) -> str:
+    return sentences(prose)[-1]
+
+
+def is_for_another_system(block: Block) -> bool:
+    """Whether a heading or a short label names other systems than Linux, and not Linux too."""
+    lead = last_sentence(block.before)
+    labels = [block.heading, block.title, lead if len(lead) < 60 else ""]
+    said = " ".join(label for label in labels if len(label) < 60)
+    return bool(OTHER_SYSTEM.search(said)) and not THIS_SYSTEM.search(said)
+
+
+def output_certainty(block: Block) -> Certainty | None:
+    """How firmly the page says that this block is what the step before it prints, if it does."""
+    lead = last_sentence(block.before) or (block.heading if len(block.heading) < 20 else "")
+    said = f"{block.title} {block.tab} {lead}"
+    if not _OUTPUT.search(said) or len(block.before) > 300:
+        return None
+    if _OF_A_FILE.search(re.sub(r"(?i)\b(?:the|this|above) code\b", "", lead)):
+        return "loose"
+    return "loose" if _LOOSELY.search(said) else "stated"

@@ -1,0 +1,177 @@
+"""A code example in any language, and the results that its comments promise."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+Certainty = Literal[
+    "stated",  # the page says that this is the output
+    "likely",  # it stands where output does, and may be a remark
+    "loose",  # "something like this"
+]
+
+_MARK = re.compile(
+    r"\s*(?:[=-]{1,2}>|>{1,3}|[→⇒↪⮕➔]|=(?= )|(?:(?:it|this|will|should|would|expected) )*"
+    r"(?:outputs?|prints?|logs|returns?|results?|yields|gives)\b(?: is| in)?(?P<colon>:)?) ?",
+    re.IGNORECASE,
+)
+_DATA = re.compile(
+    r"""\s*(?:[\[{("'`]|b['"]|-?\d[\d._e+-]*n?\s*;?$|(?:true|false|null|none|undefined|nan)\b"""
+    r"""\s*;?$|[\w.]+\(.*\)$)""",
+    re.IGNORECASE,
+)
+_FAILS = re.compile(
+    r"\b(?:throws?|raises?|rejects?|fail(?:s|ed)?|invalid|not allowed)\b|(?:error|exception)\b|[❌💥✘]",
+    re.IGNORECASE,
+)
+_NOT_A_RESULT = re.compile(r"\s*(?:noqa|type:|doctest:|pylint|eslint|@ts-|\(\d+\)!?$|\[!code|\^)")
+_ENDLESS = re.compile(r"\bwhile (?:True|1)\b|\bwhile ?\(true\)|\b(?:run|serve|loop)_forever\b")
+_ELIDED = re.compile(
+    r"""(?<![\w.])(?:\.\.\.|…)(?![\w(\[{.])|["'`][^"'`\n]*(?:path/to|\byour[-_ ]|<[\w -]+>)""",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Shown:
+    line: int  # on which the statement starts, from 1
+    at: int  # the line that shows its result
+    text: str
+    certainty: Certainty
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Python that is compiled on its own: a block, or one statement of a `>>>` session."""
+
+    line: int
+    source: str
+    echo: bool = False
+
+
+@dataclass(kw_only=True)
+class Example:
+    language: Literal["python", "javascript"]
+    source: str  # without prompts and output, line for line with the block
+    pieces: Sequence[Piece] = ()  # for Python
+    program: str = ""  # for JavaScript: the source with our hooks in it, line for line
+    is_module: bool = False
+    is_typescript: bool = False
+    is_transcript: bool = False
+    defines: frozenset[str] = frozenset()
+    imports: Mapping[str, str] = field(default_factory=dict)  # a name: the statement that binds it
+    modules: frozenset[str] = frozenset()
+    uses: frozenset[str] = frozenset()  # names that it does not define first
+    unused_imports: frozenset[str] = frozenset()
+    shown: Sequence[Shown] = ()
+    may_fail: Mapping[int, str] = field(default_factory=dict)  # line: the error shown, if any
+    acts: bool = False  # it calls something, and does not only import or define
+    exports: bool = False  # it is written to be loaded by another program
+    problem: str = ""  # why it cannot run
+    prelude: str = ""  # hidden code that runs first
+
+    @property
+    def is_endless(self) -> bool:
+        return bool(_ENDLESS.search(self.source))
+
+    @property
+    def has_blanks(self) -> bool:
+        """Whether the page left something for the reader to fill in."""
+        return bool(_ELIDED.search(self.source))
+
+
+@dataclass(frozen=True)
+class Statement:
+    first: int
+    last: int
+    kind: Literal["expression", "assignment", "other"]
+
+
+@dataclass(frozen=True)
+class Comment:
+    line: int
+    text: str  # without the comment's own signs; it may have several lines
+    alone: bool  # no code stands before it on its line
+
+
+def is_data(text: str) -> bool:
+    return bool(_DATA.match(text.strip().partition("\n")[0]))
+
+
+def read_comments(
+    statements: Sequence[Statement], comments: Sequence[Comment], rows: Sequence[str]
+) -> tuple[list[Shown], dict[int, str]]:
+    """The results that comments show, and the statements that they say will fail."""
+    by_line = {comment.line: comment for comment in comments}
+    leads = _comments_lead(by_line, rows)
+    shown, may_fail = [], {}
+    for statement in statements:
+        trailing = by_line.get(statement.last)
+        below = [] if leads else list(_run(by_line, statement.last + 1))
+        above = by_line.get(statement.first - 1)
+        heading = [above] if above and above.alone else []
+        near = [*([trailing] if trailing else []), *below]
+        code_follows = bool(below) and _is_code(rows, _end(below[-1]) + 1)
+        found = _result(near, code_follows) or (_result(heading, True) if leads else None)
+        fails = any(_FAILS.search(each.text) for each in near[:2] + heading)
+        if fails:
+            may_fail[statement.first] = ""
+        if not found or statement.kind == "other" or (fails and not is_data(found[1])):
+            continue
+        if statement.kind == "expression" or is_data(found[1]):
+            shown.append(Shown(statement.first, *found))
+    return shown, may_fail
+
+
+def _end(comment: Comment) -> int:
+    return comment.line + comment.text.count("\n")
+
+
+def _is_code(rows: Sequence[str], line: int) -> bool:
+    return 1 <= line <= len(rows) and bool(rows[line - 1].strip(" \t})];"))
+
+
+def _run(by_line: Mapping[int, Comment], line: int) -> Iterator[Comment]:
+    while (comment := by_line.get(line)) and comment.alone:
+        yield comment
+        line = _end(comment) + 1
+
+
+def _comments_lead(by_line: Mapping[int, Comment], rows: Sequence[str]) -> bool:
+    """Whether this block writes each result above its statement."""
+    marked = [each for each in by_line.values() if each.alone and _MARK.match(each.text)]
+    return any(not _is_code(rows, each.line - 1) for each in marked) and all(
+        _is_code(rows, _end(each) + 1) and _end(each) + 1 not in by_line for each in marked
+    )
+
+
+def _result(comments: Sequence[Comment], code_follows: bool) -> tuple[int, str, Certainty] | None:
+    """The result in the comments after a statement: its line, its text and how sure that is."""
+    comments = [each for each in comments if not _NOT_A_RESULT.match(each.text)]
+    if len(comments) > 1 and not comments[0].alone and _MARK.match(comments[1].text):
+        comments = comments if _MARK.match(comments[0].text) else comments[1:]
+    if not comments:
+        return None
+    first, *rest = comments
+    mark = _MARK.match(first.text)
+    text = first.text[mark.end() :] if mark else first.text
+    if not mark and first.alone and code_follows and not is_data(text):
+        return None  # it introduces the next statement
+    is_word = bool(mark and mark[0].strip()[:1].isalpha() and not mark["colon"])
+    takes_all = not text.strip() or (not mark and first.alone and not is_data(text))
+    for comment in rest:
+        again = _MARK.match(comment.text) if mark else None
+        if not (again or takes_all or _is_open(text)):
+            break
+        text += "\n" + (comment.text[again.end() :] if again else comment.text)
+    stated = mark and (is_data(text) or not is_word)
+    return (
+        (first.line, text.strip("\n"), "stated" if stated else "likely") if text.strip() else None
+    )
+
+
+def _is_open(text: str) -> bool:
+    return sum(map(text.count, "([{")) > sum(map(text.count, ")]}"))

@@ -1,0 +1,102 @@
+"""Installs that a reader does although the page gives them late, or not at all."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass, replace
+
+from quickstarted.plan.choices import REGISTRY_MANAGERS
+from quickstarted.plan.parts import Part, Typed
+
+_STARTS_A_PROJECT = {"uv": "uv init --bare", "poetry": "poetry init -n", "pdm": "pdm init -n"}
+
+
+@dataclass(frozen=True)
+class OwnPackage:
+    """The package that a page is about."""
+
+    manager: str  # pip or npm
+    name: str
+    evidence: str  # where the name comes from
+
+
+def _installs(part: Part) -> bool:
+    return any(each.meaning.role == "install" and not each.optional for each in part.kept)
+
+
+def _uses(part: Part) -> bool:
+    runs_code = part.kind in ("example", "file") and not part.skipped
+    return runs_code or any(each.meaning.role in ("use", "scaffold") for each in part.kept)
+
+
+def with_installs(parts: list[Part], own: list[OwnPackage]) -> list[Part]:
+    """`own` is empty if the task prepares the workspace itself."""
+    first_use = next((index for index, part in enumerate(parts) if _uses(part)), None)
+    install = next((index for index, part in enumerate(parts) if _installs(part)), None)
+    if first_use is not None and install is not None and install > first_use:
+        parts = _install_first(parts, first_use, install)
+    elif first_use is not None and install is None:
+        parts = [*parts[:first_use], *_own_install(parts, first_use, own), *parts[first_use:]]
+    return _with_project(parts)
+
+
+def _install_first(parts: list[Part], first_use: int, install: int) -> list[Part]:
+    """Only if all that comes between could need it, and none of it prepares for it."""
+    part, between = parts[install], parts[first_use:install]
+    names = {name for each in part.kept for name in each.meaning.packages}
+    prepared = any(
+        each.meaning.role == "scaffold" or each.meaning.program in ("cd", "source", ".")
+        for earlier in between
+        for each in earlier.kept
+    )
+    text = " ".join(earlier.block.text for earlier in between).lower().replace("_", "-")
+    is_needed = any(name.rpartition("/")[2].partition("-")[0] in text for name in names)
+    is_needed |= bool(names) and "install" in part.block.heading.lower()
+    if prepared or not is_needed or _uses(part):
+        return parts
+    part.assumption = f"Ran the install at {part.place} first, although it comes after its use."
+    return [*parts[:first_use], part, *between, *parts[install + 1 :]]
+
+
+def _own_install(parts: list[Part], first_use: int, own: list[OwnPackage]) -> list[Part]:
+    if any(each.meaning.manager in REGISTRY_MANAGERS for part in parts for each in part.kept):
+        return []  # `npx` and `uvx` fetch it themselves
+    language = next((part.example.language for part in parts if part.example), None)
+    manager = {"python": "pip", "javascript": "npm"}.get(language or "")
+    package = next((each for each in own if manager in (None, each.manager)), None)
+    if package is None:
+        return []
+    is_tool = package.manager == "npm" and any(
+        x.meaning.role == "use" for x in parts[first_use].kept
+    )
+    text = f"{package.manager} install {'-g ' * is_tool}{shlex.quote(package.name)}"
+    why = f"the page has no install, and {package.evidence} names that package"
+    return [_added(parts[first_use], text, f"Ran `{text}`: {why}.")]
+
+
+def _with_project(parts: list[Part]) -> list[Part]:
+    """`uv add` and its like take a project for granted."""
+    for index, part in enumerate(parts):
+        for each in part.kept:
+            if each.meaning.role == "scaffold" or each.meaning.program.endswith(
+                ("init", "new", "clone")
+            ):
+                return parts
+            start = _STARTS_A_PROJECT.get(each.meaning.manager)
+            if start and " add " in each.text:
+                added = _added(part, start, f"Ran `{start}`, since `{each.text}` needs a project.")
+                added.commands[0].runs_as = f"[ -f pyproject.toml ] || {start}"
+                return [*parts[:index], added, *parts[index:]]
+    return parts
+
+
+def _added(before: Part, text: str, assumption: str) -> Part:
+    return Part(
+        origin=replace(before.origin, passage=before.block),
+        block=before.block,
+        kind="commands",
+        lines=[1],
+        key=before.key,
+        commands=[Typed(text, guess="the page does not give this command")],
+        assumption=assumption,
+    )

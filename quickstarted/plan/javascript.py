@@ -1,0 +1,231 @@
+"""Reads a JavaScript or TypeScript example, and puts the runner's hooks into it."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from quickstarted.plan.examples import Comment, Example, Statement, read_comments
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+TYPESCRIPT = frozenset({"ts", "typescript", "mts", "cts", "tsx"})
+LANGUAGES = TYPESCRIPT | {"js", "javascript", "mjs", "cjs", "jsx", "node", "es6", "ecmascript"}
+_DECLARATIONS = ("lexical_declaration", "variable_declaration")
+_FUNCTIONS = (
+    *("function_declaration", "function_expression", "arrow_function", "method_definition"),
+    *("generator_function", "generator_function_declaration"),
+)
+_BINDING_FIELDS = {
+    "variable_declarator": "name",
+    "function_declaration": "name",
+    "generator_function_declaration": "name",
+    "class_declaration": "name",
+    "enum_declaration": "name",
+    "arrow_function": "parameter",
+    "catch_clause": "parameter",
+    "for_in_statement": "left",
+}
+_NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
+_LOADS = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|\bimport\()\s*["']([^"']+)["']""")
+_ELSEWHERE = re.compile(r"https?:|npm:|jsr:|bun:")
+_Edit = tuple[int, int, str]  # the bytes to replace, and the new text
+
+
+@functools.cache
+def _language(typescript: bool) -> Language:
+    import tree_sitter_javascript
+    import tree_sitter_typescript
+    from tree_sitter import Language
+
+    if typescript:
+        return Language(tree_sitter_typescript.language_typescript())
+    return Language(tree_sitter_javascript.language())
+
+
+def _parse(source: bytes, typescript: bool) -> Node:
+    from tree_sitter import Parser
+
+    return Parser(_language(typescript)).parse(source).root_node
+
+
+def _walk(root: Node, stop: Sequence[str] = ()) -> Iterator[Node]:
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        yield node
+        if node.type not in stop:
+            stack += reversed(node.named_children)
+
+
+def _text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def read_block(rows: Sequence[str], language: str) -> Example:
+    rows = _without_prompts(rows)
+    source = re.sub(r"\A#!.*", "", "\n".join(rows))
+    data = source.encode(errors="replace")
+    typescript = language in TYPESCRIPT
+    root = _parse(data, typescript)
+    if root.has_error and not typescript:
+        root, typescript = _parse(data, True), True
+    example = Example(language="javascript", source=source, is_typescript=typescript)
+    nodes = list(_walk(root))
+    loaded = _LOADS.findall("\n".join(_text(n) for n in root.named_children if n.type != "comment"))
+    example.modules = frozenset(loaded)
+    if any(node.type.startswith("jsx_") for node in nodes) or language in ("jsx", "tsx"):
+        example.problem = (
+            "it is JSX, which needs a bundler" if "</" in source or "/>" in source else ""
+        )
+    if root.has_error and not example.problem:
+        example.problem = "it is not complete JavaScript"
+    elif loaded and all(map(_ELSEWHERE.match, loaded)):
+        example.problem = "it is for a browser, Deno or Bun"
+    if not example.problem:
+        edits = _describe(example, root, nodes)
+        statements = [
+            node for node in nodes if node.type in ("expression_statement", *_DECLARATIONS)
+        ]
+        example.shown, example.may_fail = read_comments(
+            list(map(_statement, statements)), list(_comments(nodes, data)), rows
+        )
+        example.program = _edited(data, [*edits, *_hooks(example, statements, edits)])
+    return example
+
+
+def _without_prompts(rows: Sequence[str]) -> list[str]:
+    """In a transcript of Node's prompt, output becomes a result comment."""
+    if not any(row.startswith("> ") for row in rows[:2]):
+        return list(rows)
+    return [
+        re.sub(r"^(?:>|\.\.\.) ", "", row)
+        if row.startswith(("> ", "... ")) or row.strip() in ("", "undefined")
+        else f"//=> {row}"
+        for row in rows
+    ]
+
+
+def _bound(node: Node) -> set[str]:
+    """The names that this very node declares."""
+    if node.type == "import_clause":
+        aliased = {
+            n.child_by_field_name("name") for n in _walk(node) if n.child_by_field_name("alias")
+        }
+        return {_text(n) for n in _walk(node) if n.type == "identifier" and n not in aliased}
+    field = _BINDING_FIELDS.get(node.type)
+    target = node if node.type == "formal_parameters" else field and node.child_by_field_name(field)
+    if not target:
+        return set()
+    return {_text(n) for n in _walk(target) if n.type in _NAMES or n == target} - {_text(node)}
+
+
+def _describe(example: Example, root: Node, nodes: list[Node]) -> list[_Edit]:
+    """Fill in the example's names. Return edits that drop the imports which cannot run."""
+    counts: dict[str, int] = {}
+    for node in nodes:
+        if node.type in _NAMES:
+            counts[_text(node)] = counts.get(_text(node), 0) + 1
+    types = {_text(node) for node in nodes if node.type == "type_identifier"}
+    imports: dict[str, str] = {}
+    defines: set[str] = set()
+    edits: list[_Edit] = []
+    for statement in root.named_children:
+        text = _text(statement)
+        outer = list(_walk(statement, (*_FUNCTIONS, "statement_block", "class_body")))
+        names = {name for node in outer if node.type != "arrow_function" for name in _bound(node)}
+        loads = statement.type in ("import_statement", *_DECLARATIONS) and _LOADS.search(text)
+        if loads and (_ELSEWHERE.match(loads[1]) or names & imports.keys()):  # "or, with require:"
+            edits.append((statement.start_byte, statement.end_byte, "\n" * text.count("\n")))
+            continue
+        if loads and example.is_typescript:
+            edits += _type_imports(outer, {name for name in types if counts.get(name) == 1})
+        if loads and not re.match(r"import type\b", text):
+            imports |= dict.fromkeys(names - types | {n for n in names if counts[n] > 1}, text)
+        defines |= names
+        example.exports |= bool(re.match(r"export\b|module\.exports|exports\.", text))
+        example.is_module |= statement.type in ("import_statement", "export_statement") or any(
+            node.type in ("await_expression", "meta_property")
+            or _text(node).startswith("for await")
+            for node in _walk(statement, _FUNCTIONS)
+        )
+        example.acts |= not re.match(r"export default|module\.exports", text) and any(
+            node.type in ("call_expression", "new_expression")
+            and not re.fullmatch(r"(?:require|import)\([^()]*\)", _text(node))
+            for node in _walk(statement, _FUNCTIONS)
+        )
+    bound = {name for node in nodes for name in _bound(node)}
+    example.defines, example.imports = frozenset(defines), imports
+    example.uses = frozenset(counts.keys() - bound)
+    example.unused_imports = frozenset(name for name in imports if counts.get(name) == 1)
+    return edits
+
+
+def _type_imports(nodes: list[Node], types: set[str]) -> Iterator[_Edit]:
+    """TypeScript's compiler drops an import that is only a type. Node needs to be told."""
+    for node in nodes:
+        is_marked = _text(nodes[0]).startswith("import type")
+        if node.type == "import_specifier" and _text(node) in types and not is_marked:
+            yield node.start_byte, node.start_byte, "type "
+
+
+def _declared(node: Node) -> str:
+    """The one name that a declaration gives to the result of a call."""
+    declarators = [child for child in node.named_children if child.type == "variable_declarator"]
+    name = declarators[0].child_by_field_name("name") if len(declarators) == 1 else None
+    value = declarators[0].child_by_field_name("value") if name else None
+    called = value and value.type in ("call_expression", "await_expression", "new_expression")
+    return _text(name) if called and name and name.type == "identifier" else ""
+
+
+def _statement(node: Node) -> Statement:
+    own = [child for child in node.children if child.type != "comment"]
+    first, last = node.start_point.row + 1, own[-1].end_point.row + 1
+    if node.type == "expression_statement":
+        assigns = own[0].type == "assignment_expression"
+        return Statement(first, last, "other" if assigns else "expression")
+    return Statement(first, last, "assignment" if _declared(node) else "other")
+
+
+def _comments(nodes: list[Node], data: bytes) -> Iterator[Comment]:
+    for node in nodes:
+        if node.type == "comment":
+            text = _text(node)
+            inner = text[2:] if text[1] == "/" else re.sub(r"(?m)^ *\* ", "", text[2:-2])
+            alone = not data[node.start_byte - node.start_point.column : node.start_byte].strip()
+            yield Comment(node.start_point.row + 1, inner, alone)
+
+
+def _hooks(example: Example, statements: list[Node], dropped: list[_Edit]) -> Iterator[_Edit]:
+    """Report each promised value, and each top-level statement that throws."""
+    watched = {shown.line for shown in example.shown}
+    gone = {start for start, end, _ in dropped if end > start}
+    for node in statements:
+        line, start = node.start_point.row + 1, node.start_byte
+        own = [child for child in node.children if child.type != "comment"]
+        parent = node.parent.type if node.parent else ""
+        if start in gone or own[0].type == "string":
+            continue
+        if parent == "program":
+            yield start, start, "try{"
+        if parent == "program" and node.type == "lexical_declaration":
+            yield start, own[0].end_byte, "var"  # pages declare one name again and again
+        if line in watched and node.type == "expression_statement":
+            yield start, start, f"__qs.end({line},__qs.begin(),("
+            yield own[0].end_byte, own[0].end_byte, "))"
+        elif line in watched and parent in ("program", "statement_block") and _declared(node):
+            end = own[-1].end_byte
+            yield end, end, f";__qs.end({line},__qs.begin(),{_declared(node)});"
+        if parent == "program":
+            yield own[-1].end_byte, own[-1].end_byte, f"}}catch(e){{__qs.failed(e,{line})}}"
+
+
+def _edited(data: bytes, edits: list[_Edit]) -> str:
+    pieces, copied = [], 0
+    for start, end, text in sorted(edits, key=lambda edit: edit[0]):
+        pieces += [data[copied:start], text.encode()]
+        copied = max(copied, end)
+    return b"".join([*pieces, data[copied:]]).decode(errors="replace")

@@ -1,0 +1,95 @@
+"""Names the blocks that a later step needs as files, and that nothing else makes."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from quickstarted.markup.text import is_file_name
+from quickstarted.plan import files
+from quickstarted.plan.commands import calls, named_files
+from quickstarted.plan.kinds import PLAIN
+from quickstarted.plan.parts import Part
+
+_REACH = 8  # how many blocks back a file may stand
+_QUOTED_NAME = re.compile(r"""["'`](?:\./)?([\w./-]+\.\w{1,5})["'`]""")
+_MADE = re.compile(r"(?:>|\btee|\s-o|\b(?:cp|mv) \S+) *([\w./-]+)")
+
+
+def name_files(parts: Sequence[Part]) -> None:
+    recent: deque[Part] = deque(maxlen=_REACH)
+    made: set[str] = set()
+    generated = False  # a tool has made files that the page does not show
+    for part in parts:
+        if not part.is_block and part.kind != "commands":
+            continue
+        for name in dict.fromkeys(_needs(part)):
+            if _name(name, part, recent, exists=generated or name in made):
+                made.add(name)
+        for each in part.kept:
+            made.update(_MADE.findall(each.text))
+            generated |= each.meaning.role == "scaffold" or each.meaning.program == "git clone"
+        made.add(part.file)
+        recent.append(part)
+
+
+def _needs(part: Part) -> Iterator[str]:
+    for each in part.kept:
+        yield from named_files(each.text)
+        if any(words[:2] == ("flask", "run") for words in calls(each.text)):
+            yield "app.py"
+    if part.example and not part.skipped:
+        yield from filter(is_file_name, _QUOTED_NAME.findall(part.example.source))
+
+
+def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> bool:
+    """Give the name to the block that the user most likely means, if there is one."""
+    unnamed: list[Part] = []
+    for part in reversed(recent):
+        if part.file == name or part.origin.url != user.origin.url:
+            break
+        if _may_be(part, name):
+            unnamed.append(part)
+    mention = re.compile(rf"(?<![\w.-]){re.escape(name)}\b")
+    mentioned = [x for x in unnamed if mention.search(x.block.before[-200:])]
+    near = [x for x in unnamed if x.block.headings == user.block.headings or x is recent[-1]]
+    if not mentioned and (user.example or user.kept[0].meaning.role != "use"):
+        near = [x for x in near if not x.example and x.block.language not in PLAIN and not exists]
+    if not mentioned and any(
+        x.file and not exists and files.suits(name, x.block) for x in list(recent)[-1:]
+    ):
+        return False  # the page gives that block another name
+    candidates = mentioned or [x for x in near if x.block.language not in PLAIN or x.example]
+    whole = [x for x in candidates if not x.example or x.example.imports]
+    first = next(iter(whole or ([] if exists else candidates)), None)
+    if first is None or (exists and not mentioned and not first.example):
+        return False
+    said = bool(mentioned) or bool(mention.search(f"{first.block.after} {user.block.before}"))
+    _save(first, name, user, said)
+    defined = set(first.example.defines if first.example else ())
+    for later in reversed(unnamed[: unnamed.index(first)]):
+        if later.example and not later.example.problem and later.example.uses & defined:
+            _save(later, name, user, said)
+            later.appends = True
+            defined |= later.example.defines
+    return True
+
+
+def _may_be(part: Part, name: str) -> bool:
+    if part.kind == "example":
+        code = part.example
+        ending = "py" if code and code.language == "python" else "js|mjs|cjs|ts|mts"
+        whole = bool(code and not code.is_transcript)
+        return whole and not part.skipped and bool(re.search(rf"\.(?:{ending})x?$", name))
+    unnamed = part.kind == "other" and part.skipped.endswith("no file name")
+    is_code = name.endswith((".py", ".js", ".ts"))
+    return unnamed and files.suits(name, part.block) and not is_code
+
+
+def _save(part: Part, name: str, user: Part, said: bool) -> None:
+    part.kind, part.file, part.skipped = "file", name, ""
+    part.named_by = f"the step at {user.place}"
+    part.assumption = f"Saved the block at {part.place} as {name}, which a later step uses."
+    if not said:
+        part.guess = f"the page does not say that the block at {part.place} is {name}"

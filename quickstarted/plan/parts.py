@@ -1,0 +1,74 @@
+"""A block or a paragraph, while the plan works out what it is."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from quickstarted.events import Block, Correction, Origin
+from quickstarted.plan.commands import Meaning, meaning
+from quickstarted.plan.corrections import Marks, correction
+from quickstarted.plan.examples import Certainty, Example
+from quickstarted.plan.steps import Doubt
+
+
+@dataclass(eq=False)
+class Typed:
+    """One command."""
+
+    text: str
+    row: int = 0
+    output: tuple[str, ...] = ()
+    output_row: int = 0
+    skipped: str = ""  # why
+    runs_as: str = ""  # what the terminal gets, if that is not `text`
+    guess: str = ""
+    optional: bool = False
+
+    @property
+    def meaning(self) -> Meaning:
+        return meaning(self.text)
+
+
+@dataclass(kw_only=True, eq=False)
+class Part:
+    origin: Origin
+    block: Block
+    kind: Literal["commands", "example", "file", "output", "visit", "stop", "prose", "other"]
+    rows: list[str] = field(default_factory=list)  # after `replace` and `skip_line`
+    lines: list[int] = field(default_factory=list)  # for each row, its line in the block
+    key: str = ""  # text that picks this block and, if there is such a text, no other
+    marks: Marks = field(default_factory=Marks)
+    skipped: str = ""  # why
+    is_chosen: bool = False  # the task or a comment asks for it, so it is not left out on a guess
+    commands: list[Typed] = field(default_factory=list)
+    example: Example | None = None
+    file: str = ""
+    named_by: str = ""  # what gave the file its name
+    appends: bool = False
+    certainty: Certainty = "likely"  # for output
+    assumption: str = ""  # what is done for the reader here although no block says so
+    guess: str = ""  # why this may not be what a reader does
+    doubts: list[Doubt] = field(default_factory=list)
+
+    @property
+    def is_block(self) -> bool:
+        return self.origin.passage is None
+
+    @property
+    def kept(self) -> list[Typed]:
+        return [] if self.skipped else [each for each in self.commands if not each.skipped]
+
+    @property
+    def place(self) -> str:
+        return place_of(self.block, self.origin)
+
+    def correction(self, key: str, value: str = "") -> Correction:
+        return correction(key, self.block, self.key, value)
+
+
+def place_of(block: Block, origin: Origin) -> str:
+    """How a sentence refers to a line of a page."""
+    if block.file and block.line:
+        return f"{block.file}:{block.line + origin.line - 1}"
+    return f'{origin.url} under "{block.heading}"' if block.heading else origin.url

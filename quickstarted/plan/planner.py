@@ -1,0 +1,62 @@
+"""Page replay's plan: what becomes of each block and each sentence that gives a step."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from quickstarted.markup.page import Page
+from quickstarted.plan import choices, sessions
+from quickstarted.plan.building import Builder
+from quickstarted.plan.installing import OwnPackage, with_installs
+from quickstarted.plan.naming import name_files
+from quickstarted.plan.prose import with_prose_steps
+from quickstarted.plan.reading import BlockReader
+from quickstarted.plan.selectors import Selectors
+from quickstarted.plan.steps import PlanError, ReplayPlan
+from quickstarted.task.replay import PageReplay
+
+
+def make_plan(
+    pages: list[Page],
+    replay: PageReplay,
+    *,
+    prepared: bool = False,
+    own: Sequence[OwnPackage] = (),
+) -> ReplayPlan:
+    """`prepared` says that the task has a setup or files. `own` is what the pages are about."""
+    selectors = Selectors(pages, replay)
+    reader = BlockReader(selectors)
+    parts = []
+    for page in pages:
+        own_parts = list(selectors.parts(page))
+        for part in own_parts:
+            reader.read(part)
+        if not replay.sections:
+            choices.skip_sections(own_parts)
+        parts += own_parts
+    prose = "\n".join(part.block.text for part in parts if part.kind == "prose")
+    parts = with_prose_steps(parts, reader.shell)
+    choices.choose(parts, has_project=prepared)
+    name_files(parts)
+    parts = with_installs(parts, [] if prepared else list(own))
+    built = Builder(parts)
+    order = {page.url: index for index, page in enumerate(pages)}
+    entries = tuple(sorted(built.entries, key=lambda entry: (order[entry.url], entry.block)))
+    if misses := list(selectors.unmatched()):
+        raise PlanError("\n".join(misses), entries)
+    if all(step.kind in ("visit", "stop") for step in built.steps):
+        hint = next((fix.yaml for doubt in built.doubts for fix in doubt.corrections), None)
+        raise PlanError(
+            "The docs have nothing that can be run; `qs plan` gives the reason for each block."
+            + (f" To run one, add this under `replay` in the task: {hint}" if hint else ""),
+            entries,
+        )
+    sessions.link(built.steps)
+    return ReplayPlan(
+        entries,
+        tuple(built.steps),
+        tuple(dict.fromkeys(p.assumption for p in parts if p.assumption and not p.skipped)),
+        tuple(built.doubts),
+        choices.installed_packages(parts),
+        prose,
+    )

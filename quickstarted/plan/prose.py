@@ -1,0 +1,125 @@
+"""Steps that a page gives in its sentences: a command, a folder to enter, an address to open."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from quickstarted.plan import cues
+from quickstarted.plan.commands import LOCAL_URL, meaning, named_files, placeholders
+from quickstarted.plan.kinds import ShellReader
+from quickstarted.plan.parts import Part, Typed
+
+NEWEST_FOLDER = 'cd -- "$(ls -td -- */ | sed -n 1p)"'
+_SPAN = re.compile(r"`+ ?(?:\$ )?([^`]+?) ?`+")
+_TELLS_TO_RUN = re.compile(
+    r"\b(?:run(?:ning)?|execut(?:e|ing)|start|launch|typ(?:e|ing)|install\w*|then)\b", re.I
+)
+_ONLY_POSSIBLE = re.compile(
+    r"\b(?:if|when(?:ever)?|also|instead|not|never|may|might|could|e\.g|such as|like|for example"
+    r"|same as|equivalent|later|optionally)\b|n't",
+    re.IGNORECASE,
+)
+
+
+def with_prose_steps(parts: Sequence[Part], shell: ShellReader) -> list[Part]:
+    reader = _ProseReader(parts, shell)
+    result: list[Part] = []
+    for index, part in enumerate(parts):
+        if part.kind != "prose":
+            reader.note(part)
+            result.append(part)
+        elif not part.skipped:
+            result += reader.steps(part, parts[index + 1 : index + 6])
+    return result
+
+
+class _ProseReader:
+    def __init__(self, parts: Sequence[Part], shell: ShellReader) -> None:
+        self._shell = shell
+        typed = [each for part in parts for each in part.kept]
+        self._typed = {" ".join(each.text.split()) for each in typed}
+        self._installed = {name for each in typed for name in each.meaning.packages}
+        self._folder: str | None = None  # made and not yet entered; "" if its name is not known
+        self._has_project = False
+        self._has_code = False
+        self._has_example = False
+
+    def note(self, part: Part) -> None:
+        self._has_code |= bool(part.example and not part.skipped)
+        self._has_example |= part.kind == "example"
+        self._has_project |= part.kind == "file"
+        for each in part.kept:
+            if each.meaning.makes or each.meaning.role == "scaffold":
+                self._folder, self._has_project = each.meaning.makes, True
+            if re.search(r"\b(?:cd|pushd) ", each.text):
+                self._folder = None
+
+    def steps(self, part: Part, following: Sequence[Part]) -> Iterator[Part]:
+        cd_follows = any(each.text.startswith("cd ") for x in following for each in x.kept)
+        for sentence in cues.sentences(part.block.text.replace("\n", " ")):
+            if any(text in sentence for text in part.marks.skip_line):
+                continue
+            if cues.STOP.search(sentence):
+                yield replace(part, kind="stop", rows=[sentence])
+            commands = [text for text in _SPAN.findall(sentence) if self._is_step(text, sentence)]
+            if self._folder is not None and not cd_follows and cues.ENTER_FOLDER.search(sentence):
+                enters = any(text.startswith("cd ") for text in commands)
+                commands = commands if enters else [self._cd(), *commands]
+            for text in commands:
+                yield self._command(part, text)
+            url = LOCAL_URL.search(sentence)
+            if url and cues.VISIT.search(sentence) and int(url[1]) < 65536:
+                path = (url[2] or "/").rstrip(".,:?")
+                visit = _at(part, url[0])
+                visit.kind, visit.rows = "visit", [f"http://localhost:{url[1]}{path}"]
+                visit.key = url[0].rstrip(".,:?")
+                possible = _ONLY_POSSIBLE.search(sentence.partition(url[0])[0][4:])
+                blank = sentence.partition(url[0])[2][:1] in ("<", "{", "[")
+                visit.guess = "the page gives that address only as an example" * bool(
+                    possible or blank
+                )
+                yield visit
+
+    def _cd(self) -> str:
+        return f"cd {shlex.quote(self._folder)}" if self._folder else NEWEST_FOLDER
+
+    def _is_step(self, text: str, sentence: str) -> bool:
+        if text in self._typed or not self._shell.is_command(text) or placeholders(text):
+            return False
+        means = meaning(text)
+        if means.role == "install" and means.packages:
+            needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
+            return needed and not set(means.packages) <= self._installed
+        if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(sentence):
+            return False
+        if means.role == "scaffold":
+            return not (self._has_project or self._has_code)
+        if means.program == "cd":
+            return self._folder is not None
+        if named_files(text):
+            return self._has_code and means.role == "use"
+        return self._has_project and (means.role != "prepare" or "activate" in text)
+
+    def _command(self, passage: Part, text: str) -> Part:
+        part = _at(passage, text)
+        part.kind, part.commands, part.key = "commands", [Typed(text)], text
+        part.assumption = f"Ran `{text}`, as the text at {part.place} says."
+        if text == NEWEST_FOLDER:
+            part.assumption = f"Entered the new project's folder, as the text at {part.place} says."
+        if meaning(text).role == "install":
+            part.commands[0].optional = bool(self._installed) and self._has_example
+        else:
+            part.guess = "it stands only in a sentence, which may not mean it to be run there"
+        self._typed.add(text)
+        self.note(part)
+        return part
+
+
+def _at(part: Part, text: str) -> Part:
+    """A copy of a paragraph's part that points at the line with this text."""
+    found = part.block.text.replace("\n", " ").find(text)
+    line = part.block.text.count("\n", 0, max(found, 0)) + 1
+    return replace(part, origin=replace(part.origin, line=line), lines=[line], doubts=[])

@@ -1,0 +1,60 @@
+"""Which examples build on each other, and so share one interpreter."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from quickstarted.plan.steps import Step
+
+
+def link(steps: Sequence[Step]) -> None:
+    """An example that takes no name from another runs as a program of its own."""
+    groups: dict[tuple[str, str], list[Step]] = defaultdict(list)
+    for step in steps:
+        if step.example:
+            groups[step.origin.url, step.example.language].append(step)
+    sessions = [session for group in groups.values() for session in _sessions(group)]
+    for number, members in enumerate((each for each in sessions if len(each) > 1), 1):
+        for step in members:
+            step.session = number
+        members[-1].ends_session = True
+
+
+def _sessions(steps: list[Step]) -> list[list[Step]]:
+    leader = list(range(len(steps)))
+
+    def root(index: int) -> int:
+        while leader[index] != index:
+            leader[index] = index = leader[leader[index]]
+        return index
+
+    first_import: dict[str, str] = {}
+    for step in reversed(steps):
+        first_import |= step.example.imports if step.example else {}
+    made_by: dict[str, int] = {}
+    for index, step in enumerate(steps):
+        example = step.example
+        assert example
+        # A transcript goes on from the one before it, and from the site's hidden set-up.
+        names = {*example.uses, *(["*"] if example.uses - made_by.keys() else []), ""}
+        names -= set() if example.is_transcript else {""}
+        for name in names & made_by.keys():
+            source = steps[made_by[name]]
+            leader[root(index)] = root(made_by[name])
+            is_value = (
+                source.example and name in source.example.defines - source.example.imports.keys()
+            )
+            is_near = made_by[name] == index - 1 or source.block.headings == step.block.headings
+            step.borrows_from_afar |= bool(is_value and not is_near)
+        late = sorted(
+            {first_import[name] for name in example.uses & first_import.keys() - made_by.keys()}
+        )
+        example.prelude = "\n".join(filter(None, [example.prelude, *late]))
+        made_by |= dict.fromkeys(example.defines, index)
+        if example.is_transcript or step.origin.passage:
+            made_by[""] = index
+    members = defaultdict(list)
+    for index, step in enumerate(steps):
+        members[root(index)].append(step)
+    return list(members.values())

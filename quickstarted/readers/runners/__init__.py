@@ -1,0 +1,1 @@
+"""Programs that run a page's examples inside the sandbox, one for each language."""

@@ -1,0 +1,118 @@
+"""What kind of failure an error message reports."""
+
+from __future__ import annotations
+
+import functools
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+_MOST_CHARS = 6000
+
+
+class Kind(Enum):
+    NAME = auto()  # a variable that nothing defined
+    API = auto()  # a function, an argument, an option or a script that does not exist
+    MODULE = auto()
+    FILE = auto()  # a file or a project that is not there
+    INPUT = auto()  # it wants arguments or a keyboard
+    MACHINE = auto()  # a service, a credential, a display, or another version of the runtime
+    OTHER = auto()
+
+
+_Q = "['\"`‘’]"  # noqa: RUF001
+_NAME = r"(?P<name>[^\s'\"`‘’,]+)"  # noqa: RUF001
+_PLAIN_VALUES = "NoneType|str|int|float|list|dict|tuple|bytes|ellipsis|function"
+# The first kind with a match decides.
+_PATTERNS = {
+    Kind.NAME: (
+        rf"NameError: name '{_NAME}' is not defined",
+        rf"ReferenceError: {_NAME} is not defined",
+    ),
+    Kind.API: (
+        rf"cannot import name '{_NAME}'",
+        rf"(?<!'\s)(?:module '[\w.]+'|type object '\w+'|'(?!(?:{_PLAIN_VALUES})')[\w.]+' object)"
+        rf" has no attribute '{_NAME}'",
+        rf"unexpected keyword argument '{_NAME}'",
+        r"TypeError: .*(?:missing \d+ required|takes (?:no|\d+|from \d+ to \d+) .*arguments?)",
+        r"TypeError: .*?(?P<name>[\w$]*)\)? is not a (?:function|constructor)",
+        rf"(?:does not provide an export named|Named export) '{_NAME}'",
+        rf"Package subpath '{_NAME}' is not defined",
+        r"No module named '(?P<name>(?!path\.|your|my)\w+\.[\w.]+)'",
+        rf"Cannot find module '{_NAME}/node_modules/",
+        rf"(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)",
+        r"(?i:\b(?:unknown|unrecogni[sz]ed|no such|invalid|bad|illegal|unexpected|unsupported)"
+        rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b):? *{_Q}?(?P<name>[\w=-]*)",
+        rf"(?i:option {_Q}?{_NAME}{_Q}? not recognized|is not a valid (?:sub)?command)",
+        r"(?i:isn't a valid template|Could not consume arg|extra argument|too many arguments)",
+    ),
+    Kind.MODULE: (
+        rf"No module named '?{_NAME}",
+        rf"Cannot find (?:module|package) '(?![./]){_NAME}'",
+    ),
+    Kind.MACHINE: (
+        r"ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ETIMEDOUT|fetch failed",
+        r"(?i:connection refused|connect call failed|could(?:n't| not) connect|failed to connect"
+        r"|address already in use|name or service not known|temporary failure in name resolution"
+        r"|network is unreachable|cannot connect to)|(?:Connect(?:ion)?|Proxy|URL|Operational)Error",
+        r"(?i:api[ _-]?key|credentials?\b|unauthori[sz]ed|not logged in|environment variable)",
+        r"KeyError: '[A-Z][A-Z0-9]*_[A-Z0-9_]+'|os\.environ\[|process\.env\b",
+        r"\$DISPLAY|(?i:no display|cannot open display|shared (?:object|librar))|_tkinter",
+        r"(?i:requires? (?:a different )?(?:python|node)|node(?:\.js)? version|unsupported engine)",
+        r"pg_config|fatal error: \S+\.h\b|(?i:could not (?:find|locate) the bindings|gyp ERR)",
+        r"ImportError: .*(?i:install|required)|ERR_(?:UNSUPPORTED|INVALID)_TYPESCRIPT",
+    ),
+    Kind.FILE: (
+        rf"No such file or directory(?: \(os error 2\))?: {_Q}?{_NAME}",
+        rf"ENOENT: no such file or directory, \w+ '{_NAME}'",
+        rf"can't open file '{_NAME}'",
+        rf"{_Q}?{_NAME}{_Q}?: (?:cannot open[^:\n]*: )?No such file or directory",
+        rf"(?:Cannot find module|can't cd to|Could not import module) {_Q}?{_NAME}",
+        rf"(?i:(?:path|file|directory) {_Q}?{_NAME}{_Q}? (?:does not exist|not found))",
+        r"FileNotFoundError|ENOENT|TemplateNotFound|(?i:no such (?:file|table)|not a git repos"
+        r"|does(?: not|n't) exist|\bno [\w .-]{1,40} (?:found|matching|matched)|no inputs? "
+        r"|(?:could(?: not|n't)|cannot|can't|unable to|failed to) (?:find|locate|read|open|load|import))",
+    ),
+    Kind.INPUT: (
+        r"EOFError|(?i:arguments are required|missing (?:required )?(?:argument|option|command)"
+        r"|required (?:option|argument)|not enough (?:non-option )?arguments|^usage:)",
+        r"sys\.argv\[|process\.argv\b|SystemExit: 2",
+    ),
+}
+_PYTHON_FRAME = re.compile(r'File "([^"]+)", line (\d+)')
+_NODE_FRAME = re.compile(r"(?:file://)?(/[^\s():]+\.[cm]?[jt]sx?):(\d+)")
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: Kind
+    name: str = ""  # of what is missing
+    line: str = ""  # the line of the message that says so
+
+    @property
+    def file_name(self) -> str:
+        return self.name.rstrip("/.:").rpartition("/")[2] if self.kind == Kind.FILE else ""
+
+
+@functools.cache
+def _compiled() -> list[tuple[Kind, re.Pattern[str]]]:
+    return [(kind, re.compile(x, re.M)) for kind, patterns in _PATTERNS.items() for x in patterns]
+
+
+def diagnose(output: str) -> Cause:
+    """Of chained Python tracebacks, only the last counts."""
+    text = output.rpartition("Traceback (most recent call last)")[2][-_MOST_CHARS:]
+    lines = [line[:400].strip() for line in text.split("\n") if line.strip()]
+    text = "\n".join(lines)
+    for kind, pattern in _compiled():
+        if match := pattern.search(text):
+            line = lines[text.count("\n", 0, match.start())]
+            return Cause(kind, match.groupdict().get("name") or "", line)
+    errors = [line for line in lines if re.match(r"[\w.]*(?:Error|Exception)\b", line)]
+    return Cause(Kind.OTHER, line=next(iter(errors[-1:] or lines[-1:]), ""))
+
+
+def frames(output: str) -> list[tuple[str, int]]:
+    """The files and lines of a traceback, innermost first."""
+    found = _PYTHON_FRAME.findall(output)[::-1] or _NODE_FRAME.findall(output)
+    return [(file, int(line)) for file, line in found]

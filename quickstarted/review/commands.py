@@ -1,0 +1,248 @@
+"""Whose fault it is when a command or a request fails."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import re
+from pathlib import PurePosixPath
+
+from quickstarted.events import Correction, Finding
+from quickstarted.plan import cues
+from quickstarted.plan.commands import LOCAL_URL, meaning, words_of
+from quickstarted.plan.corrections import correction
+from quickstarted.plan.kinds import is_misspelt
+from quickstarted.plan.steps import Step
+from quickstarted.review.causes import Cause, Kind, diagnose, frames
+from quickstarted.review.observed import Observed
+from quickstarted.review.output import TERMINAL, Match, compare
+from quickstarted.review.progress import Progress, fix, page_says
+from quickstarted.task.tools import tool_for
+
+_GENERAL_TOOLS = words_of(
+    "docker docker-compose podman kubectl helm gh aws gcloud az psql mysql mongosh redis-cli nvm "
+    "redis-server pyenv brew conda ffmpeg http xclip pbcopy pbpaste start subl zsh fish ipython "
+    "jupyter virtualenv mkvirtualenv pipenv bc dot yq rg watch man nc telnet ping dig xxd python2"
+)
+_SHOWS_A_FAILURE = re.compile(
+    r"(?<!\b0 )(?<!\bno )(?:error|exception|fail(?:ed|ure)|fatal|invalid|problem|denied)s?\b", re.I
+)
+_STANDS_IN = re.compile(r"(?i)(?:^|[/_-])(?:my|your|some|example|sample|foo|path|file|project|src)")
+_ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
+_STATUS = re.compile(r"^HTTP/[\d.]+ (\d{3})", re.MULTILINE)
+
+
+def is_the_failure_shown(observed: Observed) -> bool:
+    """The page shows this very failure, and no other."""
+    shown, output = "\n".join(observed.step.shown), observed.result.output
+    if not shown.strip() or observed.result.not_found or observed.result.timed_out:
+        return False
+    if (
+        set(_ERROR_NAME.findall(output)[-1:]) - set(_ERROR_NAME.findall(shown))
+        and "..." not in shown
+    ):
+        return False
+    printed = [line for line in output.lower().split("\n") if line.strip()]
+
+    def covers(whole: str, part: str) -> bool:
+        return compare(part, whole, TERMINAL).match == Match.SAME
+
+    errors = [line for line in shown.lower().split("\n") if _SHOWS_A_FAILURE.search(line)][:20]
+    own = [line for line in printed if _SHOWS_A_FAILURE.search(line) and len(line.split()) > 2][:20]
+    if any(covers(output.lower(), x) or any(covers(x, y) for y in own) for x in errors):
+        return True
+    return bool(printed) and covers(output, shown) and covers(shown.lower(), printed[-1])
+
+
+def judge_interruption(progress: Progress, observed: Observed) -> Finding | None:
+    """A step that did not get to its end, for a reason on our side."""
+    step, result = observed.step, observed.result
+    if result.question is not None:
+        question = " ".join(
+            re.sub(r"[^\w ,'/-].*|^\W+", " ", result.question.strip(" ?◆◇│")).split()
+        )
+        answer = correction("answer", step.block, question[:60] or result.question[:60], "ANSWER")
+        return progress.unproven(
+            observed, f'it asked "{result.question}", and nothing says what to answer', [answer]
+        )
+    if result.timed_out:
+        return progress.unproven(observed, "it did not end", [fix(step, "leave_running")])
+    if result.port_in_use:
+        return progress.unproven(
+            observed, f"an earlier step's server holds port {result.port_in_use}"
+        )
+    for program in result.not_found[:1] if step.example else ():
+        return _missing_tool(progress, observed, program)
+    return None
+
+
+def judge_failure(progress: Progress, observed: Observed) -> Finding:
+    step, result = observed.step, observed.result
+    cause = diagnose(result.output)
+    place = progress.place_in_traceback(frames(result.output))
+    origin = place[1] if place else step.at(result.line or 1)
+    is_lenient = progress.reached and progress.page_is_check
+
+    def unproven(why: str, *fixes: Correction) -> Finding:
+        return progress.unproven(observed, why, fixes, origin=origin)
+
+    if step.optional:
+        return progress.finding("fragment", observed, "it is optional, and failed")
+    if result.not_found:
+        return _missing_program(progress, observed, result.not_found[0])
+    if cause.kind == Kind.FILE and (finding := _missing_file(progress, observed, cause)):
+        return finding
+    if (
+        doubt := progress.doubt_about(cause)
+        if step.role != "install" or cause.kind != Kind.OTHER
+        else None
+    ):
+        return unproven(doubt.what, *doubt.corrections)
+    if step.guess and (cause.kind != Kind.API or "placeholder" in step.guess):
+        return unproven(step.guess)
+    if cause.kind == Kind.MACHINE and not _shows_another_error(step):
+        return unproven(f"it needs something that the sandbox lacks ({cause.line})")
+    if (
+        "issing script" in cause.line
+        and progress.prose_asks_for(cause.name)
+        and progress.prose_asks_for("package.json")
+    ):
+        return unproven(
+            "the page asks for an edit in a sentence",
+            fix(step, "run", f"npm pkg set scripts.{cause.name}=COMMAND"),
+        )
+    if (
+        cause.kind == Kind.MODULE
+        and progress.page_is_check
+        and (is_lenient or not progress.plan.packages)
+    ):
+        return unproven(
+            f"it needs `{cause.name}`, which the page does not install",
+            fix(step, "run", "COMMAND THAT INSTALLS IT"),
+        )
+    is_wrong = cause.kind in (Kind.API, Kind.NAME, Kind.MODULE) or _shows_another_error(step)
+    if not is_wrong and step.role == "use" and not step.shown and page_says(step, cues.FAILURE):
+        return unproven("the page speaks of an error there", fix(step, "fails"))
+    is_proof = (cause.kind == Kind.API and not page_says(step, cues.NOT_TODAYS_WAY)) or (
+        place and cause.kind != Kind.NAME
+    )
+    if is_lenient and not is_proof and not re.match(r"(?:python3? -c|node -[ep]) ", step.typed):
+        return unproven("it may need something that the page does not supply")
+    return progress.finding("broken", observed, origin=origin)
+
+
+def _shows_another_error(step: Step) -> bool:
+    return bool(_SHOWS_A_FAILURE.search("\n".join(step.shown)))
+
+
+def _missing_tool(progress: Progress, observed: Observed, program: str) -> Finding:
+    tool = tool_for(program)
+    line = (
+        f"tools: [{tool}]" if tool else f"setup: {json.dumps([f'COMMAND THAT INSTALLS {program}'])}"
+    )
+    return progress.unproven(observed, f"the sandbox has no `{program}`", [Correction(yaml=line)])
+
+
+def _missing_program(progress: Progress, observed: Observed, program: str) -> Finding:
+    step, packages = observed.step, progress.plan.packages
+    broken = progress.finding("broken", observed, origin=step.at(observed.result.line or 1))
+    if tool_for(program) or program in _GENERAL_TOOLS:
+        return _missing_tool(progress, observed, program)
+    is_typo = is_misspelt(program) or difflib.get_close_matches(
+        program, packages - {program}, 1, 0.85
+    )
+    if is_typo and not (progress.reached and progress.page_is_check and len(program) < 5):
+        return broken
+    if doubt := progress.doubt_about(Cause(Kind.MODULE, program)):
+        return progress.unproven(observed, doubt.what, doubt.corrections)
+    if step.guess:
+        return progress.unproven(observed, step.guess)
+    if not progress.page_is_check:
+        return broken
+    if not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
+        return progress.unproven(observed, "that line may be output, and no command")
+    if progress.reached or not any(each.role == "install" for each in progress.plan.steps):
+        install = fix(step, "run", f"COMMAND THAT INSTALLS {program}")
+        return progress.unproven(observed, f"the page does not install `{program}`", [install])
+    return broken
+
+
+def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Finding | None:
+    """None where the rules for any failure apply."""
+    step, name = observed.step, cause.file_name
+    program = meaning(step.typed).program
+    doubt = progress.doubt_about(cause)
+    if doubt and name and name in doubt.text:
+        return None
+    if observed.found_elsewhere:
+        folder = PurePosixPath(observed.found_elsewhere).parent
+        by_wizard = any(
+            x.role == "scaffold" and not meaning(x.typed).makes for x in progress.plan.steps
+        )
+        if by_wizard or doubt or step.guess:
+            return progress.unproven(
+                observed, f"{name} is in {folder}", [fix(step, "run", f"cd {folder}")]
+            )
+        return None
+    suffix = PurePosixPath(name).suffix
+    used = " ".join(each.typed for each in progress.plan.steps if each.kind == "command")
+    if suffix and any(
+        x.endswith(suffix) and PurePosixPath(x).stem not in used for x in progress.saved
+    ):
+        return None  # the page saves it under another name
+    make = fix(step, "run", f"COMMAND THAT MAKES {name or 'THE FILES'}")
+    if progress.prose_asks_for(name):
+        return progress.unproven(observed, f"the page asks for {name} only in a sentence", [make])
+    is_basic = program in ("source", ".", "cat", "export") or (
+        program == "cd" and progress.made_a_folder
+    )
+    if is_basic and (program == "cd" or not (_STANDS_IN.search(name) or "|" in step.typed)):
+        return None
+    if (
+        not progress.page_is_check
+        or (progress.saved and not name)
+        or step.role in ("install", "scaffold")
+    ):
+        return None
+    why = f"it needs {name or 'a project'}, which the page does not supply"
+    return progress.finding("fragment", observed, why, corrections=(make,))
+
+
+def judge_request(progress: Progress, observed: Observed, *, has_server: bool) -> Finding | None:
+    """None if the step makes no request to localhost, or gets a good answer."""
+    step, result = observed.step, observed.result
+    url = LOCAL_URL.search(step.command)
+    if (
+        not url
+        or observed.serves
+        or not (step.kind == "visit" or re.search(r"\b(?:curl|wget|https?) ", step.command))
+    ):
+        return None
+    status = int(([0, *_STATUS.findall(observed.headers or result.output)])[-1])
+    refused = (
+        not status
+        and not result.ok
+        and (step.kind == "visit" or diagnose(result.output).kind == Kind.MACHINE)
+    )
+    if not refused and status < 400:
+        return None
+    shown = "\n".join([*step.shown, step.block.text if step.kind == "visit" else ""])
+    is_shown = str(status) in shown or (
+        step.shown and compare("\n".join(step.shown), result.output, TERMINAL).match == Match.SAME
+    )
+    if step.may_fail or (
+        status and (is_shown or page_says(step, cues.FAILURE) or cues.FAILURE.search(shown))
+    ):
+        return progress.finding("worked", observed)
+    what = f"{url[0]} answered {status}" if status else f"nothing answers at {url[0]}"
+    if not has_server and (progress.page_is_check or step.kind == "visit"):
+        return progress.unproven(
+            observed,
+            f"{what}, and no step has left a server running",
+            [fix(step, "run", "COMMAND THAT STARTS THE SERVER")],
+        )
+    doubt = progress.doubt_about(Cause(Kind.OTHER)) if status else None
+    if doubt or step.guess:
+        why = f"{what}, and {doubt.what if doubt else step.guess}"
+        return progress.unproven(observed, why, doubt.corrections if doubt else ())
+    return progress.finding("broken", observed, what)

@@ -1,0 +1,95 @@
+"""How far a replay has come, and what could explain a failure from here on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from quickstarted.events import Correction, Finding, Origin
+from quickstarted.plan import cues
+from quickstarted.plan.corrections import correction
+from quickstarted.plan.steps import Doubt, ReplayPlan, Step
+from quickstarted.review.causes import Cause, Kind
+from quickstarted.review.observed import Observed
+
+_MOST_DOUBTS = 200  # that are searched for a name
+
+
+@dataclass
+class Progress:
+    plan: ReplayPlan
+    page_is_check: bool
+    reached: bool = False  # the first result
+    doubts: list[Doubt] = field(default_factory=list)
+    saved: dict[str, list[Step]] = field(default_factory=dict)  # a file: the steps that wrote it
+    labels: dict[str, Step] = field(default_factory=dict)  # the examples, as tracebacks name them
+    unfinished: set[str] = field(default_factory=set)  # names from examples that did not finish
+    made_a_folder: bool = False
+
+    def finding(self, kind: Any, observed: Observed, reason: str = "", **fields: Any) -> Finding:
+        defaults: dict[str, Any] = {"origin": observed.step.origin, "main_path": not self.reached}
+        return Finding(kind=kind, step=observed.number, reason=reason, **defaults | fields)
+
+    def unproven(
+        self, observed: Observed, why: str, corrections: Sequence[Correction] = (), **fields: Any
+    ) -> Finding:
+        """With no better correction, the step can be left out."""
+        fixes = tuple(corrections) or (leave_out(observed.step),)
+        return self.finding("unproven", observed, why, corrections=fixes, **fields)
+
+    def doubt_about(self, cause: Cause) -> Doubt | None:
+        """What was skipped or guessed that could have led to such a failure."""
+        recent = self.doubts[: -_MOST_DOUBTS - 1 : -1]
+        name = (cause.file_name or cause.name).lower().lstrip("-")
+        word = re.compile(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])")
+        if named := next((x for x in recent if name and word.search(x.text.lower())), None):
+            return named
+        if cause.kind == Kind.API:
+            return None
+        return next((x for x in recent if x.is_install == (cause.kind == Kind.MODULE)), None)
+
+    def prose_asks_for(self, name: str) -> bool:
+        """Whether a sentence tells the reader to make or edit something of this name."""
+        word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+        sentences = (x for x in cues.sentences(self.plan.prose) if word.search(x))
+        return bool(name) and any(map(cues.EDIT.search, sentences))
+
+    def place_in_traceback(self, frames: Sequence[tuple[str, int]]) -> tuple[Step, Origin] | None:
+        """The innermost of these frames that lies in a block of the page."""
+        for file, line in frames:
+            if step := self.labels.get(file):
+                return step, step.at(line)
+            ours = (x for name, x in self.saved.items() if f"/{file}".endswith(f"/{name}"))
+            steps = [] if re.search("site-packages|node_modules", file) else next(ours, [])
+            for step in reversed(steps):
+                if step.file_line <= line:
+                    return step, step.at(line - step.file_line + 1 if step.file_line else 1)
+        return None
+
+
+def fix(step: Step, key: str, value: str = "") -> Correction:
+    return correction(key, step.block, step.key, value)
+
+
+def leave_out(step: Step) -> Correction:
+    has_more = step.kind == "command" and len(step.block.text.strip().split("\n")) > len(step.lines)
+    if step.origin.passage:
+        return Correction(yaml=correction("skip_line", step.block, step.key).yaml)
+    if has_more:
+        return correction("skip_line", step.block, step.typed.partition("\n")[0][:80])
+    return fix(step, "skip")
+
+
+def page_says(step: Step, cue: re.Pattern[str]) -> bool:
+    """Whether the sentences next to a block, or its title, have this cue."""
+    block = step.block
+    return any(
+        cue.search(text)
+        for text in (
+            *cues.sentences(block.before)[-2:],
+            cues.sentences(block.after)[0],
+            block.title,
+        )
+    )

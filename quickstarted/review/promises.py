@@ -1,0 +1,197 @@
+"""Whether a step printed what the page shows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from quickstarted.events import Origin
+from quickstarted.plan.examples import is_data
+from quickstarted.plan.steps import Promise, Step
+from quickstarted.review.observed import Observed, Record, label_of
+from quickstarted.review.output import TERMINAL, Comparison, Match, Varies, compare
+
+# Code whose result depends on the moment, on chance or on the machine.
+_UNSTEADY = re.compile(
+    r"(?i:now\b|today|random|uuid|ulid|nanoid|shuffle|\bsample\b|choice|faker?\b|version|platform"
+    r"|humanize|fromnow|\bago\b|locale?(?:\b|string|time|date)|psutil|timeit|elapsed|getsizeof)"
+    r"|\bDate\(\)|\btime\(\)|\b(?:dayjs|moment)\(\)|\b(?:os|sys|process|socket)\.(?!path\.|stdout)\w"
+    r"|\b(?:id|hash|dir)\("
+)
+_ASSIGNED = re.compile(r"([\w$, {}\[\]]+?)\s*(?::[^=]*)?=(?![=>])|\bas (\w+)|\bfor ([\w, ]+) in\b")
+_LISTS_OR_REPORTS = re.compile(r"^(?:ls|tree|find|ps|env|date|whoami|df|du|time)\b| list\b")
+_DESCRIBES = re.compile(r"(?i)\b(?:an?|the|your|some|or|if|etc|e\.g|of|is|with)\b")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    promise: Promise
+    match: Match
+    origin: Origin
+    shown: str
+    printed: str
+    observed: Observed
+
+    @property
+    def sentence(self) -> str:
+        return f"the page shows `{_short(self.shown)}`, but the output is `{_short(self.printed)}`"
+
+
+def _short(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 120 else f"{line[:117]}..."
+
+
+class Steadiness:
+    """Follows which names of a page's examples hold values that change from run to run."""
+
+    def __init__(self) -> None:
+        self._names: set[str] = set()
+
+    def unsteady_lines(self, step: Step) -> set[int]:
+        assert step.example
+        lines = set()
+        for number, line in enumerate(step.example.source.split("\n"), 1):
+            code = re.split(r"\s(?:#|//) ?|^\s*(?:#|//)", line[:500], maxsplit=1)[0]
+            match = _ASSIGNED.search(code)
+            assigned = set(re.findall(r"[\w$]+", match[match.lastindex or 0] if match else ""))
+            assigned -= {"const", "let", "var"}
+            read = code[match.end() :] if match and match[1] else code
+            if _UNSTEADY.search(code) or self._names & set(re.findall(r"[\w$]+", read)):
+                lines.add(number)
+                self._names |= assigned
+            else:
+                self._names -= assigned
+        return lines
+
+
+def of_an_example(observed: Observed, unsteady: set[int]) -> Iterator[Outcome]:
+    step = observed.step
+    assert step.example
+    varies = Varies(times=step.example.language == "javascript")
+    values = by_line(step, observed.records)
+    for promise in step.promises:
+        if not promise.line:
+            if not observed.result.output.strip() or observed.serves:
+                continue
+            found = compare(promise.text, observed.result.output, TERMINAL)
+            yield from _outcome(promise, found, observed, is_steady=not unsteady)
+        elif found_value := _of_a_statement(
+            promise, values.get(promise.line, []), observed, varies
+        ):
+            spanned = range(
+                promise.line, max(promise.line, promise.origin.line - step.lines[0] + 1) + 1
+            )
+            yield from _outcome(
+                promise, found_value, observed, is_steady=not unsteady.intersection(spanned)
+            )
+
+
+def by_line(step: Step, records: Sequence[Record]) -> dict[int, list[Record]]:
+    label, found = label_of(step), dict[int, list[Record]]()
+    failed = {each.line for each in records if each.error and each.label == label}
+    for each in records:
+        if each.label == label and not each.error and each.line not in failed:
+            found.setdefault(each.line, []).append(each)
+    return found
+
+
+def _of_a_statement(
+    promise: Promise, records: list[Record], observed: Observed, varies: Varies
+) -> Comparison | None:
+    printed = "".join(each.printed for each in records)
+    if printed.strip():
+        texts = [printed, *(each.printed for each in records[:20] if len(records) > 1)]
+        best = max((compare(promise.text, text, varies) for text in texts), key=_rank)
+        is_one_value = "\n" not in printed.strip() and "\n" not in promise.text.strip()
+        if best.match == Match.UNLIKE and is_one_value and not _DESCRIBES.search(promise.text):
+            same_sort = is_data(promise.text) == is_data(printed) and promise.certainty == "stated"
+            if (
+                same_sort
+                and not is_data(printed)
+                and len(promise.text.split()) == len(printed.split())
+            ):
+                return Comparison(Match.DIFFERS, 0, printed)
+        return replace(best, printed=best.printed or printed)
+    given = [each for each in records[:20] if each.forms and not each.empty]
+    if not given:
+        is_there = observed.result.output.strip() and compare(
+            promise.text, observed.result.output, TERMINAL
+        )
+        return is_there if is_there and is_there.match == Match.SAME else None
+    if any(
+        compare(promise.text, form, varies).match == Match.SAME for x in given for form in x.forms
+    ):
+        return Comparison(Match.SAME)
+    best = compare(promise.text, given[0].forms[0], varies)
+    if not is_data(promise.text) and best.match == Match.UNLIKE and len(given[0].forms) > 1:
+        best = compare(promise.text, given[0].forms[1], varies)
+    return replace(best, printed=given[0].forms[0])
+
+
+def _rank(comparison: Comparison) -> int:
+    return (Match.UNLIKE, Match.DIFFERS, Match.SAME).index(comparison.match)
+
+
+def of_a_command(observed: Observed, block_output: str) -> Iterator[Outcome]:
+    """`block_output` is what all the commands of its block have printed."""
+    step = observed.step
+    for promise in step.promises:
+        output = (
+            observed.result.output if promise.origin.block == step.origin.block else block_output
+        )
+        if observed.serves or not output.strip():
+            continue
+        found = compare(promise.text, output, TERMINAL)
+        is_chatter = step.role in ("install", "scaffold") or re.search(
+            r"^git |-h\b|help|(?i:version|-v)\b", step.typed
+        )
+        if is_chatter or _LISTS_OR_REPORTS.search(step.typed):
+            promise = replace(promise, certainty="loose")
+        lines = list(output.strip().split("\n"))
+        if (
+            found.match == Match.UNLIKE
+            and len(lines) == 1
+            and len(promise.text.split()) == len(output.split())
+        ):
+            found = (
+                Comparison(Match.DIFFERS, 0, output)
+                if promise.certainty == "stated" and "§" not in TERMINAL.masked(output)
+                else found
+            )
+        yield from _outcome(
+            promise, replace(found, printed=found.printed or output), observed, is_steady=True
+        )
+
+
+def _outcome(
+    promise: Promise, found: Comparison, observed: Observed, *, is_steady: bool
+) -> Iterator[Outcome]:
+    """Nothing, where a mismatch says nothing: the text may be a remark, or the value may vary."""
+    rows = promise.text.strip("\n").split("\n")
+    is_remark = (
+        not is_data(promise.text)
+        and (promise.certainty == "likely" or _DESCRIBES.search(promise.text))
+        and promise.line
+    )
+    in_transcript = bool(observed.step.example and observed.step.example.is_transcript)
+    if found.match != Match.SAME:
+        if promise.certainty == "loose" or not is_steady:
+            return
+        if found.match == Match.UNLIKE and (
+            promise.certainty == "likely" or (is_remark and not in_transcript)
+        ):
+            return
+        if (
+            is_remark
+            and promise.certainty == "likely"
+            and len(rows[0].split()) < 3
+            and not re.search(r"\d", rows[0])
+        ):
+            return
+    origin = replace(promise.origin, line=promise.origin.line + found.row)
+    shown = rows[found.row] if found.row < len(rows) and not is_data(promise.text) else promise.text
+    yield Outcome(
+        promise, found.match, origin, shown, found.printed or observed.result.output, observed
+    )
