@@ -12,6 +12,8 @@ from quickstarted.task.model import Task
 
 REPLAY = "replay"
 
+_JOB_SECONDS = 30
+
 
 def stopped_by(tools: Tools, command: str, result: ToolResult) -> AgentFinal:
     """How a replay ends after this command failed."""
@@ -21,6 +23,14 @@ def stopped_by(tools: Tools, command: str, result: ToolResult) -> AgentFinal:
     if not tools.sandbox.info.has_bash and (piece := bash_only(command)):
         raise HarnessError(f"A step needs bash for `{piece}`, and the image has none.")
     return AgentFinal(stop_reason=Stop.COMMAND_FAILED)
+
+
+def report_late_failure(tools: Tools, wait_seconds: float = 0) -> bool:
+    """Log the failure of a list's step that had left something running, if there is one."""
+    if late := tools.sandbox.terminal().late_failure(wait_seconds=wait_seconds):
+        tools.emit(ToolCall(tool="bash", command=late[0].text))
+        tools.emit(late[1])
+    return late is not None
 
 
 class ListReplay:
@@ -47,4 +57,7 @@ class ListReplay:
             result = tools.logged(ToolCall(tool="bash", command=command), partial(run, command))
             if not result.ok:
                 return stopped_by(tools, command, result)
-        return AgentFinal(stop_reason=Stop.COMPLETED)
+            if report_late_failure(tools):
+                return AgentFinal(stop_reason=Stop.COMMAND_FAILED)
+        failed = report_late_failure(tools, min(_JOB_SECONDS, tools.remaining()))
+        return AgentFinal(stop_reason=Stop.COMMAND_FAILED if failed else Stop.COMPLETED)

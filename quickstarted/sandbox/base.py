@@ -74,13 +74,17 @@ class Terminal(Protocol):
         """Run a page's command."""
 
     def late_failure(self, *, wait_seconds: float = 0) -> tuple[PageCommand, ToolResult] | None:
-        """Report, once, a replayed command that was left running and has failed since.
+        """Report, once, a command that left something running which has failed since.
 
+        That goes for scripts of `Sandbox.run` too.
         With `wait_seconds`, first wait that long at most for background jobs to finish.
         """
 
     def stop_servers(self) -> None:
-        """End what was left running, as a reader's Ctrl-C would. That is not a failure."""
+        """End the servers in the foreground or, without any, the jobs started with `&`.
+
+        That is not a failure. A daemon that has detached itself goes on.
+        """
 
     def store(self, name: str, text: str) -> str:
         """Write a file of our own outside the workspace, and return its path."""

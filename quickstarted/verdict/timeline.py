@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 
@@ -101,8 +101,22 @@ def _commands(events: Sequence[ev.Event]) -> list[Command]:
                 traffic.clear()
             case ev.Setup():
                 add("setup", event.command, event)
+            case ev.ToolResult(late=True):
+                _fail_late(commands, call, event, events)
             case ev.ToolResult():
                 add("step", call.command or "", event)
             case ev.SuccessCheck():
                 add("check", "", event)
     return commands
+
+
+def _fail_late(
+    commands: list[Command], call: ev.ToolCall, result: ev.ToolResult, events: Sequence[ev.Event]
+) -> None:
+    """Give a step that was left running its true outcome, and all traffic since it began."""
+    for index, step in reversed(list(enumerate(commands))):
+        if step.phase == "step" and (step.text, step.origin) == (call.command, call.origin):
+            since = (e for e in events if step.outcome.ts < e.ts <= result.ts)
+            later = [event for event in since if isinstance(event, ev.Egress)]
+            commands[index] = replace(step, outcome=result, traffic=(*step.traffic, *later))
+            return

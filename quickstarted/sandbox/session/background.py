@@ -7,113 +7,89 @@ import posixpath
 import re
 import shlex
 import time
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection
 
 from quickstarted.sandbox.base import WORKSPACE, PageCommand
 from quickstarted.sandbox.session import readiness
-from quickstarted.sandbox.session.activity import Idleness, Survey
+from quickstarted.sandbox.session.activity import Idleness
 from quickstarted.sandbox.session.instrument import needs_background
 from quickstarted.sandbox.session.job import Job
 from quickstarted.sandbox.session.ports import requested_ports, takes_over
-from quickstarted.sandbox.session.processes import Process, family, started_since
+from quickstarted.sandbox.session.processes import Process, started_since
 from quickstarted.sandbox.session.pty import CTRL_C, Pty
+from quickstarted.sandbox.session.running import Running, wait_until
 from quickstarted.sandbox.session.shells import Shells
-from quickstarted.shell.effects import programs, starts_background
+from quickstarted.shell.effects import programs
 
 _STOP_SECONDS = 5
-_REPORT_SECONDS = 10
+_AT_REST_SECONDS = 0.5
+_ANY_PORT = range(1 << 16)
 _STOPS = re.compile(r"kill|\b(?:fuser|stop|down|shutdown|restart|quit)\b")
-
-
-@dataclass(eq=False)
-class Running:
-    """The processes that one command left."""
-
-    job: Job
-    command: PageCommand
-    pty: Pty | None  # None for a step in a fresh shell
-    pids: set[int]
-    folder: str = ""  # in which it runs
-    is_daemon: bool = False  # it left the terminal's session, and is not ours to wait for or stop
-    reported: bool = False
-    had_failed: bool = False  # before the last command that stops things
-    starting: readiness.Starting = field(init=False)
-
-    def __post_init__(self) -> None:
-        settled = self.is_daemon or self.in_foreground
-        self.starting = readiness.Starting(self.processes, settled=settled)
-
-    @property
-    def in_foreground(self) -> bool:
-        return self.job.status is None
-
-    def processes(self, table: list[Process]) -> list[Process]:
-        found = family(table, (process for process in table if process.pid in self.pids))
-        self.pids = {process.pid for process in found}
-        return found
 
 
 class Background:
     def __init__(self, shells: Shells) -> None:
         self.ports: set[int] = set()  # those that were open at the last look
         self._shells = shells
+        self._processes = shells.processes
         self._running: list[Running] = []
 
+    def _alive(self) -> list[Running]:
+        return [each for each in self._running if each.is_alive]
+
     def add(self, job: Job, command: PageCommand, pty: Pty | None = None) -> None:
-        """Take note of what a command that has ended left behind."""
-        new = self._shells.processes.pids() - job.before - job.shells
-        if new or job.running_children:
-            survey = self._shells.survey()
-            table, supervisor = survey.table, self._shells.supervisor.pid
-            sessions = {p.session for p in table if p.pid in {supervisor, *job.shells}}
-            lingering = {p.pid for p in table if p.parent in job.shells and not pty}
-            left = started_since(table, job.before, {1, *job.shells, *lingering} - {supervisor})
-            left = [p for p in left if p.pid not in job.shells | lingering]
-            attached = {p.pid for p in left if p.session in sessions}
-            attached |= {child.pid for child in job.running_children}
-            detached = {p.pid for p in left} - attached
-            self.ports = survey.listening
-            folder = self.folder_of(min(attached or detached, default=0))
-            for pids in filter(None, (attached, detached)):
-                running = Running(job, command, pty, pids, folder, is_daemon=pids is detached)
-                running.reported = job.failed or running.is_daemon
-                self._running.append(running)
-        if self._running and _STOPS.search(command.text) and not job.children:
-            self._release_the_stopped(job)
+        """Take note of what a command that has ended left behind, and of what it stopped."""
+        if _STOPS.search(command.text) and self._running:
+            self._release_the_stopped()
+        if not (job.running_children or self._processes.pids() - job.before - job.shells):
+            return
+        survey, supervisor = self._shells.survey(), self._shells.supervisor.pid
+        self.ports = survey.listening
+        ours = job.shells | {p.pid for p in survey.table if p.parent in job.shells and not pty}
+        sessions = {p.session for p in survey.table if p.pid in {supervisor, *ours}}
+        left = [p for p in started_since(survey.table, job.before, {1, *ours}) if p.pid not in ours]
+        attached = {p.pid for p in left if p.session in sessions}
+        attached |= {child.pid for child in job.running_children}
+        detached = {p.pid for p in left} - attached
+        for pids in filter(None, (attached, detached)):
+            folder = self._processes.folder_of(min(pids))
+            self._running.append(Running(job, command, pty, pids, folder, pids is detached))
 
     def leave(self, job: Job, command: PageCommand, pty: Pty, processes: list[Process]) -> None:
-        """Take note of a command that goes on running in its own terminal."""
-        # The shell is one of them only after `exec`.
-        pids = {p.pid for p in processes if p.pid != pty.shell} or {pty.shell}
+        """Take note of a command that goes on running in its own window."""
+        pids = {p.pid for p in processes if p.pid != pty.shell}
         pids |= {child.pid for child in job.running_children}
-        running = Running(job, command, pty, pids, self.folder_of(pty.shell))
-        running.reported = job.failed
-        self._running.append(running)
+        folder = self._processes.folder_of(pty.shell)
+        # After `exec`, the shell's own process is the command.
+        self._running.append(Running(job, command, pty, pids or {pty.shell}, folder))
+        is_outermost = any(p.pid == pty.shell and p.parent == pty.login for p in processes)
+        if pids and is_outermost and self.jobs_of(pty):
+            pty.freeze()
 
-    def folder_of(self, pid: int) -> str:
-        return "".join(self._shells.supervisor.ask(f"(cd -P /proc/{pid}/cwd && __qs_row $PWD)"))
+    def jobs_of(self, pty: Pty) -> list[int]:
+        """The pids of the jobs that were started with `&` in this window, and still run."""
+        jobs = dict.fromkeys(each.job for each in self._running if each.pty is pty)
+        return [child.pid for job in jobs for child in job.running_children]
 
     def make_ready_for(self, command: str, seconds: float, shell: int | None = None) -> None:
-        """Stop a server whose port the command needs, and wait for those that it may use.
+        """Wait for the servers that a command may use, and stop one whose port it needs.
 
         `shell` is a process that is in the folder where the command will start.
         """
-        alive = [each for each in self._running if each.pids and not each.job.released]
-        if not alive:
+        if not (alive := self._alive()):
             return
-        if needs_background(command) or "&&" in command:
-            waited = [each for each in alive if not each.is_daemon or _may_serve(each, command)]
-            jobs = [each.starting for each in waited]
+        if needs_background(command):
+            requests = requested_ports(command)
+            jobs = [each.starting for each in alive if requests or not each.is_daemon]
             readiness.wait(self._shells.survey, jobs, command, time.monotonic() + seconds)
         self._free_ports(command, alive, shell)
         if _STOPS.search(command):
             self._collect()  # so that what had failed before is not taken to have been stopped
             for each in alive:
-                each.had_failed = each.job.failed
+                each.had_failed = each.has_failed
 
     def _free_ports(self, command: str, alive: list[Running], shell: int | None) -> None:
-        folder = (shell and self.folder_of(shell)) or WORKSPACE
+        folder = (shell and self._processes.folder_of(shell)) or WORKSPACE
         moves = [words[1] for words in programs(command) if words[0] == "cd" and words[1:]]
         folder = posixpath.normpath(posixpath.join(folder, *moves))
 
@@ -124,130 +100,104 @@ class Background:
 
         def needs(server: Running, ports: Collection[int]) -> bool:
             same_folder = folder == server.folder
-            text = server.command.text
-            return takes_over(command, text, ports, same_folder=same_folder, read=read)
+            return takes_over(command, server.command.text, ports, read, same_folder=same_folder)
 
         # Most commands could take no port at all, and are spared the survey.
-        if rivals := [each for each in alive if needs(each, range(1 << 16))]:
+        if rivals := [each for each in alive if needs(each, _ANY_PORT)]:
             survey = self._shells.survey()
             held = {each: survey.of(each.processes(survey.table)).ports for each in rivals}
-            self.stop([each for each in rivals if held[each] and needs(each, held[each])])
+            self._stop([each for each in rivals if held[each] and needs(each, held[each])])
 
     def held_ports(self) -> set[int]:
         """The ports on which what was left running listens."""
-        if not any(each.pids for each in self._running):
-            return set()
         survey = self._shells.survey()
-        return {p for each in self._running for p in survey.of(each.processes(survey.table)).ports}
+        return {p for each in self._alive() for p in survey.of(each.processes(survey.table)).ports}
 
     def late_failure(self, wait_seconds: float) -> Running | None:
-        deadline = time.monotonic() + wait_seconds
-        idleness = Idleness()
+        deadline, idleness = time.monotonic() + wait_seconds, Idleness()
         while True:
             self._collect()
             watched = [each for each in self._running if not each.reported]
-            if failed := next((each for each in watched if each.job.failed), None):
+            if failed := next((each for each in watched if each.has_failed), None):
                 failed.reported = True
                 return failed
-            jobs = [each for each in watched if each.pids and not each.job.released]
+            jobs = [each for each in watched if each.is_alive]
             if not jobs or time.monotonic() >= deadline or not self._at_work(jobs, idleness):
                 return None
             time.sleep(readiness.POLL)
 
     def _at_work(self, running: list[Running], idleness: Idleness) -> bool:
-        """Whether any of these is a job that is on its way to an end."""
+        """Whether any of these is on its way to an end, or has yet to come to rest."""
         survey = self._shells.survey()
-        before = [bool(each.pids) for each in running]
-        activities = [survey.of(each.processes(survey.table)) for each in running]
-        if before != [bool(each.pids) for each in running]:
-            return True  # it has just ended, and its status is still to be collected
-        jobs = [
-            process
-            for each, activity in zip(running, activities, strict=True)
-            if not (activity.ports or each.in_foreground or each.command.leave_running)
-            for process in activity.processes
-        ]
-        activity = survey.of(jobs)
-        idle = idleness.update(activity)
-        return bool(jobs) and (activity.sleeps or activity.connected or idle < 0.5)
+        activities = {each: survey.of(each.processes(survey.table)) for each in running}
+        if not all(each.pids for each in running):
+            return True  # one has just ended, and its status is still to be collected
+        jobs = survey.of(
+            [
+                process
+                for each, activity in activities.items()
+                if not (activity.ports or each.in_foreground)
+                for process in activity.processes
+            ]
+        )
+        ends = any(not each.command.leave_running for each in running)
+        is_waiting = ends and (jobs.sleeps or jobs.connected)
+        return bool(jobs.processes) and (idleness.update(jobs) < _AT_REST_SECONDS or is_waiting)
 
     def _collect(self) -> None:
-        """Get the status of each job and server that has ended."""
         watched = [each for each in self._running if not (each.reported or each.job.released)]
-        if not any(each.job.running_children or each.in_foreground for each in watched):
-            return
-        pids = self._shells.processes.pids()
-        for each in watched:
-            job, pty = each.job, each.pty
-            ended = [child for child in job.running_children if child.pid not in pids]
-            if each.in_foreground and not each.pids & pids:
-                wait_until(lambda job=job: job.status is not None, 1)  # type: ignore[misc]
-            elif ended and not (pty and (pty.job or pty.is_closed)):
-                if pty:
-                    pty.reap()
-                reported = lambda ended=ended: all(c.status is not None for c in ended)  # noqa: E731
-                wait_until(reported, _REPORT_SECONDS if pty or job.shells & pids else 0)
-                for child in ended:
-                    child.status = child.status or 0
+        if any(each.job.running_children or each.in_foreground for each in watched):
+            if any(each.pty and each.pty.is_frozen for each in watched):
+                living = {process.pid for process in self._processes.table()}  # without zombies
+            else:
+                living = self._processes.pids()
+            for each in watched:
+                each.collect(self._shells.supervisor, living)
 
-    def _release_the_stopped(self, stopper: Job) -> None:
+    def _release_the_stopped(self) -> None:
         """After a command such as `kill`, what ends within a moment was meant to end."""
-        alive = [each for each in self._running if not (each.job is stopper or each.job.released)]
-        idleness, deadline = Idleness(), time.monotonic() + _STOP_SECONDS
-        while True:
+        alive, idleness, deadline = self._alive(), Idleness(), time.monotonic() + _STOP_SECONDS
+        while alive and time.monotonic() < deadline:
             survey = self._shells.survey()
+            self.ports = survey.listening
             left = [process for each in alive for process in each.processes(survey.table)]
-            if not left or idleness.update(survey.of(left)) >= 0.6 or time.monotonic() > deadline:
+            if not left or idleness.update(survey.of(left)) >= _AT_REST_SECONDS:
                 break
             time.sleep(readiness.POLL)
-        self.ports = survey.listening
         for each in alive:
             if not each.pids and not each.had_failed:
                 each.job.released = each.reported = True
+                each.wait_for_end(1)
 
-    def stop_all(self) -> None:
+    def stop_servers(self) -> None:
         """Ctrl-C reaches a server in the foreground. Without one, the page means its jobs."""
         self._collect()
-        alive = [each for each in self._running if each.pids and not each.job.released]
-        servers = [each for each in alive if each.in_foreground]
-        self.stop(servers or [each for each in alive if not each.is_daemon])
+        servers = [each for each in self._alive() if each.in_foreground]
+        self._stop(servers or [each for each in self._alive() if not each.is_daemon])
 
-    def stop(self, chosen: list[Running]) -> None:
+    def _stop(self, chosen: list[Running]) -> None:
         if not chosen:
             return
-        processes = self._shells.processes
-
-        def remaining(table: list[Process]) -> list[Process]:
-            return [process for each in chosen for process in each.processes(table)]
-
-        table = processes.table()
+        table = self._processes.table()
         for each in chosen:
             each.job.released = True
             if each.pty and each.in_foreground:
+                each.pty.thaw()
                 each.pty.type(CTRL_C)
             else:
-                processes.signal("TERM", each.processes(table))
-        wait_until(lambda: not self._must_end(chosen, remaining), _STOP_SECONDS)
-        processes.kill(lambda _: self._must_end(chosen, remaining))
-        self.ports = self._shells.survey().listening
+                self._processes.signal("TERM", each.processes(table))
+        wait_until(lambda: not self._remains(chosen), _STOP_SECONDS)
+        self._processes.kill(lambda _: self._remains(chosen))
         for each in chosen:
-            wait_until(lambda each=each: not each.in_foreground, 1)  # type: ignore[misc]
+            each.wait_for_end(1)
 
-    def _must_end(
-        self, chosen: list[Running], remaining: Callable[[list[Process]], list[Process]]
-    ) -> list[Process]:
+    def _remains(self, stopped: list[Running]) -> list[Process]:
         """What is left of the stopped commands. An older daemon is spared if it has no port."""
-        survey: Survey = self._shells.survey()
-        older = {pid for each in chosen for pid in each.job.before - each.job.shells}
-        return [p for p in remaining(survey.table) if p.pid not in older or survey.ports_of(p)]
-
-
-def _may_serve(daemon: Running, command: str) -> bool:
-    return bool(requested_ports(command)) and starts_background(daemon.command.text)
-
-
-def wait_until(condition: Callable[[], bool], seconds: float) -> None:
-    deadline, pause = time.monotonic() + seconds, 0.002
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(pause)
-        pause = min(2 * pause, readiness.POLL)
+        survey = self._shells.survey()
+        self.ports = survey.listening
+        return [
+            process
+            for each in stopped
+            for process in each.processes(survey.table)
+            if process.pid not in each.job.before - each.job.shells or survey.ports_of(process)
+        ]

@@ -17,6 +17,7 @@ class _Sheet(pyte.Screen):
         self.columns = self.lines = _ENDLESS
         self.tabstops = set(range(8, 1000, 8))
         self._top = 0  # the row at which the screen was last cleared
+        self._went_home = False  # so far, the output only ever moved relative to the cursor
 
     def reset(self) -> None:
         if self.lines == _ENDLESS:
@@ -49,8 +50,6 @@ class _Sheet(pyte.Screen):
             self._top = max((y + 1 for y, row in self.buffer.items() if row), default=0)
             self.cursor_position()
 
-    _went_home = False
-
     def cursor_position(self, line: int | None = None, column: int | None = None) -> None:
         self._went_home = self.lines == _ENDLESS
         top = self._top if self._went_home else 0
@@ -63,7 +62,8 @@ class _Sheet(pyte.Screen):
     insert_characters = delete_characters = set_mode = reset_mode = _ignore
 
     def rows(self) -> list[str]:
-        last = max([self.cursor.y, *(y for y, row in self.buffer.items() if row)])
+        filled = (y for y, row in self.buffer.items() if any(c.data.strip() for c in row.values()))
+        last = max([self.cursor.y, *filled])
         rows = (self.buffer[y] for y in range(last + 1))
         return ["".join(row[x].data for x in range(max(row, default=-1) + 1)) for row in rows]
 

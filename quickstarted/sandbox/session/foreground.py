@@ -23,6 +23,7 @@ _ANNOUNCES = re.compile(
 )
 _UNTIL_STOPPED = re.compile(r"(?:ctrl|control)[-+ ]?c\b", re.IGNORECASE)
 _WATCHES = re.compile(r"\bwatching\b|waiting for (?:file )?changes|watch mode", re.IGNORECASE)
+_FOLLOWS = re.compile(r"\b(?:tail|logs)\b.* (?:-\w*[fF]|--follow)\b| --watch\b")
 _QUIT_KEY = re.compile(r"\bq to quit|\(q\)uit|^\(END\)|^--More--|^:$", re.IGNORECASE | re.MULTILINE)
 _SHELLS = frozenset({"bash", "sh", "dash", "ash", "zsh", "ksh", "fish"})
 _SHELL_PROMPT = re.compile(r"[$#%\u276f]\s*$")
@@ -203,6 +204,8 @@ class Foreground:
         if self._command.leave_running:
             return 5 if activity.connected else 1
         says_so = _WATCHES.search(said[-1000:]) or _UNTIL_STOPPED.search(said[-300:])
+        if _FOLLOWS.search(self._command.text) and not activity.connected:
+            return 2
         if not (says_so or activity.watches_files):
             return math.inf
         doubtful = activity.connected or activity.sleeps or not self._command.may_be_server

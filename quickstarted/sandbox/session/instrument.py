@@ -35,6 +35,7 @@ _LEAVES = re.compile(
     r"(?:\{.*[;\n]\s*|\{\s*)?(exit|qs_fail|return|break|continue)\b(.*)", re.DOTALL
 )
 _SETS = re.compile(r"(?:source|\\?\.|export)\s|\w+=\S*$")
+_ENDS_JOBS = re.compile(r"""(?:wait|kill(?= )(?! -0))((?: [-\w$!%"{}\[\]@]+)*?)(?: *[&\d]?>.*)?""")
 _CANNOT_FAIL = re.compile(r"(?:echo|printf|yes|jobs|-p)\b")  # -p is an option of `time`
 _NEEDS_NO_SERVER = re.compile(
     r"\w+=\S*$|(?:kill|pkill|wait|jobs|disown|trap|cd|sleep)\b|echo [^(`]*$"
@@ -76,7 +77,8 @@ class Script:
 
 def needs_background(command: str) -> bool:
     """Whether a command may depend on a job that has just been started with `&`."""
-    return not _NEEDS_NO_SERVER.match(command.strip())
+    parts = re.split(r"&&|[;|\n]", command)
+    return not all(_NEEDS_NO_SERVER.match(part.strip()) for part in parts if part.strip())
 
 
 def instrument(text: str, role: Role, *, bash: bool, on_terminal: bool = False) -> Script:
@@ -195,18 +197,14 @@ class _Rewriter:
     def _before(self, pipeline: Pipeline, source: str, jobs: bool) -> Iterator[_Edit]:
         if switch := _ERREXIT.match(source):
             yield pipeline.start, 1, f"{{ __qs_allow={'1' * (switch[1] == '+')}; }} 2>/dev/null; "
-        elif re.match(r"wait\b", source):
-            arguments = re.split(r"\d*[<>]", source[4:])[0]
-            yield pipeline.start, 1, f"{{ __qs_wait {arguments} || :; }} 2>/dev/null; "
-        elif jobs and pipeline.depth == 0 and needs_background(source):
+        elif ends := _ENDS_JOBS.fullmatch(source):
+            yield pipeline.start, 1, f"{_call(f'__qs_wait $?{ends[1]}')}; "
+        elif jobs and pipeline.depth == 0 and needs_background(self._list_from(pipeline)):
             line = self._text.count("\n", 0, pipeline.start) + 1
-            compound = any(pipeline.start < job.start < pipeline.end for job in self._background)
-            if not compound:
-                yield pipeline.start, 1, f"{_call(f'__qs_await {line} $?')}; "
+            yield pipeline.start, 1, f"{_call(f'__qs_await {line} $?')}; "
 
-    @property
-    def _background(self) -> list[Pipeline]:
-        return [each for each in self._pipelines if each.joint == "&"]
+    def _list_from(self, pipeline: Pipeline) -> str:
+        return self._text[pipeline.start : pipeline.rest_of_list()[-1].end]
 
     def _exposed(self, pipeline: Pipeline, source: str, last: Pipeline) -> Iterator[_Edit]:
         """The edits that let the ERR trap see all of a pipeline's failures."""

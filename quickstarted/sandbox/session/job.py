@@ -19,7 +19,7 @@ OutcomeT = TypeVar("OutcomeT", bound=Outcome)
 
 TIMED_OUT, NOT_FOUND, KILLED = 124, 127, 137
 _HARMLESS = {"0", "141"}  # 141: a writer whose reader had seen enough, as in `cmd | head`
-_STOPPED = {129, 130, 143}  # by SIGHUP, SIGINT or SIGTERM
+STOPPED = {129, 130, 143}  # by SIGHUP, SIGINT or SIGTERM
 _NOT_FOUND = re.compile(r"([\w.+-]+)['\u2019]?: (?:command )?not found$", re.MULTILINE)
 _OWN_ERROR = re.compile(r"^Traceback|^\w*Error\b|: No such file or directory$", re.MULTILINE)
 _BROKEN_PIPE = re.compile(r"broken ?pipe|EPIPE", re.IGNORECASE)
@@ -102,7 +102,8 @@ class Job:
 
     def child_ended(self, child: Child, status: int) -> None:
         child.status = status
-        if status and status not in _STOPPED:
+        was_killed = status == KILLED and "kill" in self.script.text
+        if status and status not in STOPPED and not was_killed:
             self.fail(status, child.line)
 
     def judge_cut_off(self) -> None:
@@ -150,7 +151,7 @@ class Jobs:
             if job := self._by_id.get(words[0]):
                 self._about(job, kind, [int(word) for word in words[1:]])
         elif kind in ("reaped", "waited"):
-            if found := self._children.pop(words[0], None):
+            if found := words and self._children.pop(words[0], None):
                 # After `wait PID`, the status is that of the `wait`.
                 found[0].child_ended(found[1], int(words[1]) if kind == "reaped" else 0)
         elif current is None:

@@ -84,9 +84,9 @@ def takes_over(
     command: str,
     server: str,
     ports: Collection[int],
+    read: Callable[[str], str],
     *,
     same_folder: bool,
-    read: Callable[[str], str],
 ) -> bool:
     """Whether `command` needs one of the `ports` that the command `server` holds.
 

@@ -73,6 +73,9 @@ class Processes:
         """Much cheaper than the table."""
         return set(map(int, re.findall(r"\d+", self._supervisor.ask("__qs_pids")[0])))
 
+    def folder_of(self, pid: int) -> str:
+        return "".join(self._supervisor.ask(f'(cd -P /proc/{pid}/cwd && __qs_row "$PWD")'))
+
     def signal(self, name: str, processes: Iterable[Process]) -> None:
         kill = f"kill -{name} {' '.join(str(process.pid) for process in processes)}"
         if self._supervisor.ask(f"{kill} 2>&1 | grep permitted | __qs_rows"):

@@ -45,7 +45,7 @@ class Pty:
         self, shells: Shells, open_pty: Callable[[Sequence[str]], PtyStream], name: str, resume: str
     ) -> None:
         self.job: Job | None = None  # the one in the foreground
-        self.is_closed = False
+        self.is_closed = self.is_frozen = False
         self.login = self.shell = 0
         self.device = ""
         self.screen = Screen(self._shown)
@@ -104,6 +104,19 @@ class Pty:
     def reap(self) -> None:
         """Have the idle shell report the background jobs that have ended."""
         self.type(f"{_ERASE_LINE}{{ __qs_reap; : {self._path}; }} 2>/dev/null\n")
+
+    def freeze(self) -> None:
+        """Stop the shell, which cannot report its jobs while it waits for a server.
+
+        Those that end then stay as zombies, whose status /proc shows.
+        """
+        self.is_frozen = True
+        self._supervisor.ask(f"kill -STOP {self.shell}")
+
+    def thaw(self) -> None:
+        if self.is_frozen:
+            self.is_frozen = False
+            self._supervisor.ask(f"kill -CONT {self.shell}")
 
     def type(self, keys: str) -> None:
         self._stream.send(keys.encode(errors="replace"))

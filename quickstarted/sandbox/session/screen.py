@@ -14,7 +14,8 @@ _HELD = 1 << 18  # characters that wait for a redraw before they are passed on
 _RECENT = 1 << 14
 _REDRAWS = re.compile(r"[\r\b]|\x1b(?:\[[\d;]*[A-HJKPXdf@]|[78Mc])")
 _UNSEEN = re.compile(
-    r"\x1b[P_^].*?\x1b\\|\x1b\[[?>=<][0-?]*[ -/]*[@-~]|\x1b\[[0-?]*(?:[ -/]+[@-~]|[mnct])"
+    r"\x1b7\x1b\[\d+;\d+[fHr][^\n]*?\x1b8"  # a status bar, such as apt's
+    r"|\x1b[P_^].*?\x1b\\|\x1b\[[?>=<][0-?]*[ -/]*[@-~]|\x1b\[[0-?]*(?:[ -/]+[@-~]|[mnct])"
     r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-~]|\x1b[=>]|[\0\a\x0e\x0f]"
 )
 _LINE_END = re.compile(r"\r+\n")

@@ -9,17 +9,20 @@ from collections.abc import Callable, Sequence
 
 from quickstarted.events import ToolResult
 from quickstarted.sandbox.base import PageCommand
-from quickstarted.sandbox.session.background import Background, wait_until
+from quickstarted.sandbox.session.background import Background
 from quickstarted.sandbox.session.foreground import Finding, Foreground
 from quickstarted.sandbox.session.instrument import Role
 from quickstarted.sandbox.session.job import Job
 from quickstarted.sandbox.session.ports import complains_of_port, port_in_use
 from quickstarted.sandbox.session.pty import CTRL_C, Pty, PtyStream
+from quickstarted.sandbox.session.running import wait_until
 from quickstarted.sandbox.session.shells import Shells
 from quickstarted.sandbox.session.supervisor import write_file
 
 _INTERRUPTED = 130
 _OTHER_SHELLS = frozenset({"zsh", "fish", "ksh"})
+_JOB = r"%[\d%+]|\$!"
+_KILLS_JOB = re.compile(rf"kill\s[^&\n]*(?:{_JOB})[^&\n]*$")
 # sudo has a PATH of its own, without our stand-ins.
 _SUDO_EDITOR = re.compile(r"^sudo (?=(?:nano|vim?|nvim|emacs|gedit|code) )")
 
@@ -61,7 +64,7 @@ class ShellTerminal:
         return failed.command, self._result(failed.job, late=True)
 
     def stop_servers(self) -> None:
-        self._background.stop_all()
+        self._background.stop_servers()
 
     def store(self, name: str, text: str) -> str:
         path = f"{self._supervisor.folder}/{name}"
@@ -81,7 +84,7 @@ class ShellTerminal:
         self._await_network(command.text)
         self.flush()
         pty = self._window()
-        job = self._shells.new_job(_SUDO_EDITOR.sub("", command.text), role, on_terminal=True)
+        job = self._shells.new_job(self._fitted(command.text, pty), role, on_terminal=True)
         self._supervisor.send(pty.write_command(job, role))
         job.before = self._shells.processes.pids()  # and the script is written once they are known
         pty.start(job, role)
@@ -99,6 +102,16 @@ class ShellTerminal:
         dialogue = watch.dialogue
         question = dialogue.unanswered or (dialogue.guessed if job.failed else None)
         return self._result(job, question=question, answered=tuple(dialogue.answered))
+
+    def _fitted(self, text: str, pty: Pty) -> str:
+        """The command as it must be typed here, since we chose the window and the editor."""
+        text = _SUDO_EDITOR.sub("", text)
+        if _KILLS_JOB.match(text) and not self._background.jobs_of(pty):
+            jobs = next(filter(None, map(self._background.jobs_of, reversed(self._ptys))), [])
+            pids = {f"%{number}": pid for number, pid in enumerate(jobs, 1)}
+            pids |= dict.fromkeys(("$!", "%%", "%+"), jobs[-1]) if jobs else {}
+            return re.sub(_JOB, lambda found: str(pids.get(found[0], found[0])), text)
+        return text
 
     def _act_on(self, watch: Foreground, pty: Pty, job: Job, command: PageCommand) -> None:
         if watch.finding == Finding.SERVER:
@@ -126,8 +139,8 @@ class ShellTerminal:
             return
         pty.flush()
         job.released = True
-        resume = f"cd {shlex.quote(self._background.folder_of(pty.shell))}"
-        self._supervisor.ask(f"kill -STOP {pty.shell}")  # or it would go on with the next line
+        resume = f"cd {shlex.quote(self._shells.processes.folder_of(pty.shell))}"
+        pty.freeze()  # or it would go on with the next line
         self._shells.kill(job)
         self._supervisor.ask(f"echo {shlex.quote(resume)} >>{pty.state}; kill -9 {pty.shell}")
         wait_until(lambda: pty.is_closed, 5)

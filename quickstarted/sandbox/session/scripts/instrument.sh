@@ -52,11 +52,16 @@ __qs_reap() {
     done
 }
 
-# Called before `wait`, with its arguments. Without any, it would drop the jobs' statuses.
+# __qs_wait STATUS ARGUMENT... LAST_WORD: called before `wait` and `kill`, which answer for the jobs
+# that they name. A bare `wait` would drop all statuses.
 __qs_wait() {
-    [ $# -gt 0 ] || __qs_reap all
+    [ $# -gt 2 ] || __qs_reap all
     for __qs_pid; do __qs_say waited "$__qs_pid"; done
+    return "$1"
 }
+
+# No hangup is ever sent, and a job that the shell had forgotten could fail unseen.
+disown() { :; }
 
 # __qs_await LINE STATUS: returns once the background jobs are ready for that line.
 __qs_await() {
