@@ -151,7 +151,7 @@ class Jobs:
             if job := self._by_id.get(words[0]):
                 self._about(job, kind, [int(word) for word in words[1:]])
         elif kind in ("reaped", "waited"):
-            if found := words and self._children.pop(words[0], None):
+            if found := self._children.pop(payload.partition(" ")[0], None):
                 # After `wait PID`, the status is that of the `wait`.
                 found[0].child_ended(found[1], int(words[1]) if kind == "reaped" else 0)
         elif current is None:
