@@ -32,7 +32,7 @@ class Stopped(Exception):
 def out_of_time(tools: Tools, doing: str = "") -> Stopped:
     seconds = tools.task.budgets.max_seconds
     return Stopped(
-        Stop.MAX_SECONDS, f"The {seconds:g} s ran out{doing}. Raise budgets.max_seconds."
+        Stop.MAX_SECONDS, f"The {seconds:g} s ran out{doing}. Raise `max_seconds` under `budgets`."
     )
 
 

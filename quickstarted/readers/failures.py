@@ -29,7 +29,7 @@ class _Cause:
 
 
 UNAVAILABLE = "Run it again later, or with fewer --workers; check {url} if you set it."
-CONTEXT_FULL = "Use a model with a larger context, or lower budgets.max_output_chars."
+CONTEXT_FULL = "Use a model with a larger context, or lower `max_output_chars` under `budgets`."
 REFUSED = "Reword the goal, or use another model."
 CUT_OFF = Failure(Stop.API_UNAVAILABLE, "its reply broke off midway", UNAVAILABLE)
 

@@ -34,7 +34,9 @@ _UNUSABLE = (
 
 def out_of_turns(tools: Tools) -> Stopped:
     turns = tools.task.budgets.max_turns
-    return Stopped(Stop.MAX_TURNS, f"The model used all {turns} turns. Raise budgets.max_turns.")
+    return Stopped(
+        Stop.MAX_TURNS, f"The model used all {turns} turns. Raise `max_turns` under `budgets`."
+    )
 
 
 @dataclass
@@ -95,7 +97,8 @@ class _Conversation:
         if 0 < (limit := self._tools.task.budgets.max_tokens) <= self._tokens:
             raise Stopped(
                 Stop.MAX_TOKENS,
-                f"The model used {self._tokens} tokens of {limit}. Raise budgets.max_tokens.",
+                f"The model used {self._tokens} tokens of {limit}. "
+                "Raise `max_tokens` under `budgets`.",
             )
         if (spend := self._reader.spend).exhausted:
             raise Stopped(

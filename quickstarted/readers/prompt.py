@@ -32,6 +32,10 @@ def _section(title: str, lines: Iterable[str]) -> str:
 def _provided(task: Task) -> Iterable[str]:
     for path in task.files:
         yield f"- `{path}` is in /workspace."
+    if task.tools:
+        yield f"- These tools are installed: {', '.join(task.tools)}."
+    if task.docker:
+        yield "- Docker and Docker Compose are available."
     for name in task.env:
         yield f"- The environment variable {name} is set."
     for name, secret in task.secrets.items():

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from quickstarted.report import wording
+from quickstarted.report.advice import next_steps
 from quickstarted.report.fixes import Fix, rank_fixes
 from quickstarted.report.markdown import suite_markdown
-from quickstarted.results import Results
+from quickstarted.report.pages import shown_attempt
+from quickstarted.results import Results, Run
 from quickstarted.text import without_ci_commands
 from quickstarted.verdict.summary import without_evidence
 
+_MOST_NOTICES = 10  # GitHub shows no more for one step
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
@@ -32,9 +37,10 @@ def _command(level: str, message: str, **properties: object) -> str:
 
 
 def _annotation(fix: Fix) -> str:
-    way_round = "\n".join(["The way round:", *fix.way_round]) if fix.way_round else ""
+    way_round = "\n".join(["What worked instead:", *fix.way_round]) if fix.way_round else ""
     parts = [
         fix.reason,
+        fix.doubt,
         fix.tally,
         wording.blamed_place(fix.blame) if fix.blame else "",
         wording.excerpt(fix.command, 5, 500),
@@ -51,12 +57,32 @@ def _annotation(fix: Fix) -> str:
     )
 
 
+def _no_evidence(task: str, run: Run | None) -> str:
+    title = f"No evidence: {task}"
+    if run is None:
+        return _command("warning", "It did not run.", title=title)
+    advice = (part for step in next_steps(run) for part in step)
+    message = "\n".join(filter(None, [run.reason or run.classification, *advice]))
+    file, line = next(((each.file, each.line) for each in run.corrections if each.file), ("", 0))
+    edited = run.task_edit and run.task_edit.file
+    return _command("warning", message, file=file or edited, line=line, title=title)
+
+
+def _partly_tested(results: Results) -> Iterator[str]:
+    for run in filter(None, map(shown_attempt, results.tasks)):
+        if run.evidential and run.coverage and (run.coverage.not_tested or run.assumptions):
+            lines = [wording.sentence(run.coverage.sentence)]
+            lines += [f"Assumed: {assumption}" for assumption in run.assumptions[:10]]
+            yield _command("notice", "\n".join(lines), title=f"What was tested: {run.task}")
+
+
 def workflow_commands(results: Results) -> list[str]:
-    """One for each place to fix, however many attempts met it, and for each unjudged task."""
-    reasons = {run.task: run.reason or run.classification for run in results.runs}
-    return [_annotation(fix) for fix in rank_fixes(results)] + [
-        _command("warning", reasons.get(task, "It did not run."), title=f"No evidence: {task}")
-        for task in without_evidence(results)
+    """One for each place to fix, each task without evidence and each partly tested page."""
+    last = {run.task: run for run in results.runs}
+    return [
+        *map(_annotation, rank_fixes(results)),
+        *(_no_evidence(task, last.get(task)) for task in without_evidence(results)),
+        *itertools.islice(_partly_tested(results), _MOST_NOTICES),
     ]
 
 

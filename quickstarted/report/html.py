@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import functools
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
 from quickstarted.report import wording
-from quickstarted.report.fixes import rank_fixes
+from quickstarted.report.advice import next_steps
+from quickstarted.report.excerpts import is_error
+from quickstarted.report.fixes import Fix, not_counted, rank_fixes
+from quickstarted.report.grid import grids
+from quickstarted.report.pages import marked_pages, shown_attempt
 from quickstarted.report.reading import StoredRun, events_of
 from quickstarted.report.timeline import timeline
-from quickstarted.report.trend import trend
-from quickstarted.results import Blame, Classification, Results, Run, TaskResult
+from quickstarted.report.trend import axis_dates, trend
+from quickstarted.results import Blame, Results, Run, TaskResult
 from quickstarted.verdict import summary
 
 if TYPE_CHECKING:
@@ -25,6 +29,7 @@ if TYPE_CHECKING:
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _AROUND = 8  # lines of a long block shown on each side of the one that failed
+_MOST_ALIKE = 20  # attempts of a task that end the same way and are shown with all their output
 # Every run needs these; the others are compiled only by a report that has their section.
 _ALWAYS = ("report.html", "rates.html", "attempts.html")
 
@@ -52,8 +57,14 @@ def _block_lines(blame: Blame) -> list[tuple[int, str, bool]]:
 
 
 def _with_code(text: str) -> Markup:
-    """A sentence, with what stands between backticks set as code."""
+    """A sentence, with the text between backticks set as code."""
     return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(wording.plain(text)))))
+
+
+def _with_errors(output: str) -> Markup:
+    """A failed command's output, with the lines that look like its error highlighted."""
+    lines = output.split("\n")
+    return Markup("\n").join(Markup("<mark>%s</mark>") % x if is_error(x) else x for x in lines)
 
 
 @functools.cache
@@ -70,12 +81,32 @@ def _prose(markdown: str) -> Markup:
     return _with_code("".join(f"`{p.content}`" if p.tag == "code" else p.content for p in parts))
 
 
-def _discarded(results: Results) -> list[list[Run]]:
-    alike: dict[tuple[str, ...], list[Run]] = defaultdict(list)
-    for run in results.runs:
-        if not run.evidential and run.classification is not Classification.SKIPPED:
-            alike[run.task, run.classification, run.reason].append(run)
-    return sorted(alike.values(), key=len, reverse=True)
+def _anchor(run: Run) -> str:
+    return f"run-{run.task}-{run.attempt}"
+
+
+def _cards(results: Results) -> list[Fix | list[Run]]:
+    """Docs gaps, then the attempts that did not count, then friction."""
+    fixes = rank_fixes(results)
+    friction = [fix for fix in fixes if not fix.failed]
+    return [*(fix for fix in fixes if fix.failed), *not_counted(results), *friction]
+
+
+def _cards_of(cards: list[Fix | list[Run]]) -> dict[str, list[int]]:
+    """The numbers of the cards that each attempt appears on, by the attempt's anchor."""
+    numbers = defaultdict(list)
+    for number, card in enumerate(cards, 1):
+        for run in card.runs if isinstance(card, Fix) else card:
+            numbers[_anchor(run)].append(number)
+    return numbers
+
+
+def _with_output(runs: list[Run]) -> Iterator[tuple[Run, bool]]:
+    """Each attempt, and whether its output is shown. A long sweep repeats the same output."""
+    seen: Counter[tuple[str, bool]] = Counter()
+    for run in runs:
+        seen[kind := (run.reason, bool(run.friction))] += 1
+        yield run, seen[kind] <= _MOST_ALIKE
 
 
 def _worst_first(row: tuple[TaskResult, str]) -> tuple[int, float]:
@@ -101,11 +132,17 @@ def _environment() -> Environment:
     environment.globals |= {
         "say": wording,
         "with_code": _with_code,
+        "with_errors": _with_errors,
+        "next_steps": next_steps,
         "prose": _prose,
         "run_tone": _run_tone,
         "task_tone": _task_tone,
         "block_lines": _block_lines,
-        "anchor": lambda run: f"run-{run.task}-{run.attempt}",
+        "anchor": _anchor,
+        "image_of": summary.image_of,
+        "marked_pages": marked_pages,
+        "timeline": timeline,
+        "with_output": _with_output,
         "style": (_TEMPLATES / "style.css").read_text(encoding="utf-8"),
     }
     return environment
@@ -121,16 +158,21 @@ def render(sources: Sequence[StoredRun]) -> str:
     """The report of the last run, with the trend if others came before it."""
     *earlier, newest = sources
     results = newest.results
-    rows = zip(results.tasks, wording.readers(results.tasks), strict=True)
+    named = zip(results.tasks, wording.readers(results.tasks), strict=True)
+    rows, cards = sorted(named, key=_worst_first), _cards(results)
     history = [*(source.results for source in earlier), results]
     template = _environment().get_template("report.html")
     return template.render(
         results=results,
         status=summary.exit_status(results),
-        rows=sorted(rows, key=_worst_first),
-        fixes=rank_fixes(results),
-        discarded=_discarded(results),
+        rows=rows,
+        has_intervals=any(map(wording.interval, results.tasks)),
+        cards=cards,
+        cards_of=_cards_of(cards),
+        grids=grids(results),
+        replays=[run for task, _ in rows if (run := shown_attempt(task))],
         history=history,
-        trend=trend(history) if earlier else {},
-        moments=lambda run: timeline(events_of(newest.directory, run, results.repeat)),
+        trend=trend(history) if earlier else [],
+        dates=axis_dates(history),
+        events=lambda run: events_of(newest.directory, run, results.repeat),
     )

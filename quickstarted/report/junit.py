@@ -1,4 +1,4 @@
-"""JUnit XML: a gap is a failure, no evidence an error, a skip a skip."""
+"""JUnit XML: a docs gap is a failure, and an attempt that did not count is an error."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from quickstarted.report import files, wording
+from quickstarted.report.pages import mark
 from quickstarted.report.text import details
 from quickstarted.results import Classification, Results, Run
 from quickstarted.verdict.summary import unfinished
@@ -23,6 +24,11 @@ def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> Element
     return ElementTree.SubElement(parent, tag, {k: wording.plain(v) for k, v in known.items()})
 
 
+def _blocks(run: Run) -> list[str]:
+    lines = (f"{mark(e)[0]}: {e.first_line} ({e.reason})" for e in run.plan if not e.is_output)
+    return ["  blocks:", *(f"    {wording.one_line(line)}" for line in lines)] if run.plan else []
+
+
 def _add_case(suite: ElementTree.Element, run: Run) -> None:
     case = _add(
         suite,
@@ -34,7 +40,7 @@ def _add_case(suite: ElementTree.Element, run: Run) -> None:
         line=run.blame and run.blame.line,
     )
     tag = _TAGS.get(run.classification, "error")
-    text = "\n".join(details(run))
+    text = "\n".join([*details(run), *_blocks(run)])
     if not run.passed:
         message = wording.one_line(run.reason or run.classification)
         _add(case, tag, type=run.classification, message=message).text = text
@@ -53,6 +59,10 @@ def write_junit(results: Results, path: Path) -> None:
     root = ElementTree.Element("testsuites", name="quickstarted")
     for task in results.tasks:
         suite = _add(root, "testsuite", name=task.task)
+        if task.runs and (values := task.runs[0].matrix):
+            properties = _add(suite, "properties")
+            for name, value in values.items():
+                _add(properties, "property", name=name, value=value)
         for run in task.runs:
             _add_case(suite, run)
         _add_counts(suite, sum(run.duration_seconds for run in task.runs))

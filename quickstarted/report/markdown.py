@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from quickstarted.events import EgressBlocked, Event
 from quickstarted.report import wording
-from quickstarted.report.fixes import Fix, rank_fixes
+from quickstarted.report.advice import next_steps
+from quickstarted.report.fixes import Fix, not_counted, rank_fixes
+from quickstarted.report.grid import Grid, grids
+from quickstarted.report.pages import mark, shown_attempt
 from quickstarted.report.text import sandbox_commands
 from quickstarted.report.wording import excerpt, one_line, plain
 from quickstarted.results import Results, Run
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LIST_MARK = re.compile(r"^\d+(?=[.)](?: |$))|^(?=[-+])")
-_MOST_FIXES, _MOST_TASKS = 20, 500  # GitHub drops a summary of more than 1 MiB
+_IN_DOCS = {"documented": "yes", "adapted": "adapted", "improvised": "no"}
+_MOST_FIXES, _MOST_TASKS, _MOST_BLOCKS = 20, 500, 100
+_MOST_BYTES = 900_000  # GitHub drops a summary of more than 1 MiB
 
 
 def _text(text: str, width: int = 1000) -> str:
@@ -38,15 +44,19 @@ def _table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {_text(item)}" for item in items)
+    return "\n".join(f"- {_text(item)}" for item in items if item)
 
 
 def _section(title: str, body: str) -> str:
     return f"## {title}\n\n{body}" if body else ""
 
 
+def _joined(parts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
 def _document(parts: Iterable[str]) -> str:
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return _joined(parts) + "\n"
 
 
 def _evidence(command: str, output: str, way_round: Sequence[str] = ()) -> Iterator[str]:
@@ -54,7 +64,23 @@ def _evidence(command: str, output: str, way_round: Sequence[str] = ()) -> Itera
     if shown := excerpt(output, 40, 4000):
         yield f"It printed:\n\n{_fenced(shown)}"
     if way_round:
-        yield "The way round:\n\n" + _fenced(excerpt("\n".join(way_round)))
+        yield "What worked instead:\n\n" + _fenced(excerpt("\n".join(way_round)))
+
+
+def _advice(run: Run) -> str:
+    return _joined(_joined([_text(text), _fenced(paste)]) for text, paste in next_steps(run))
+
+
+def _tested(run: Run, most: int | None = None) -> str:
+    """How much was tested, what was assumed, and what came of each block."""
+    rows = [(e.url, e.heading, e.first_line, mark(e)[0], e.reason) for e in run.plan]
+    parts = [
+        _text(wording.sentence(run.coverage.sentence)) if run.coverage else "",
+        _bullets(f"Assumed: {assumption}" for assumption in run.assumptions[:most]),
+        _table(["Page", "Heading", "Block", "Result", "Why"], rows[:most]),
+        f"And {wording.count(len(rows) - most, 'more block')}." if most and rows[most:] else "",
+    ]
+    return _joined(parts)
 
 
 def _findings(run: Run) -> Iterator[str]:
@@ -64,20 +90,27 @@ def _findings(run: Run) -> Iterator[str]:
     if run.blame:
         yield _section("Where in the docs", _text(wording.blamed_place(run.blame)))
         yield _fenced(run.blame.block or "")
+    for gap in run.other_gaps:
+        yield _section("Also broken", _bullets([wording.blamed_place(gap.blame), gap.reason]))
+        if gap.failure:
+            yield from _evidence(gap.failure.command, gap.failure.output)
     for friction in run.friction:
-        yield _section("Friction", _text(wording.blamed_place(friction.blame)))
+        yield _section(
+            "Friction", _bullets([wording.blamed_place(friction.blame), friction.reason])
+        )
         yield from _evidence(friction.command, friction.output, friction.way_round)
-    yield _section("What to do next", _text(run.advice or ""))
+    yield _section("What to do next", _advice(run))
     yield _section("Notes", _bullets(run.notes))
     yield _section("The kept sandbox", _fenced("\n".join(sandbox_commands(run))))
 
 
 def _record(run: Run, events: Sequence[Event]) -> Iterator[str]:
     yield _section("Pages read", _bullets(run.docs_pages_read))
-    plan = ((e.url, e.heading, e.first_line, e.action, e.reason) for e in run.plan)
-    yield _section("Plan", _table(["Page", "Heading", "Block", "Action", "Why"], plan))
-    steps = ((n, s.command, s.exit_code, s.provenance) for n, s in enumerate(run.steps, 1))
-    yield _section("Steps", _table(["Step", "Command", "Exit status", "Provenance"], steps))
+    yield _section("What was tested", _tested(run))
+    steps = (
+        (n, s.command, s.exit_code, _IN_DOCS[s.provenance]) for n, s in enumerate(run.steps, 1)
+    )
+    yield _section("Steps", _table(["Step", "Command", "Exit status", "In the docs"], steps))
     downloads = (
         (p.ecosystem, p.name, p.version, "the task's packages" if p.given else "registry")
         for p in run.downloads
@@ -99,6 +132,7 @@ def run_markdown(run: Run, events: Sequence[Event] = ()) -> str:
         "Agent": run.agent,
         "Model": run.model_reported or run.model,
         "Image": f"{run.image} {run.image_id or ''}".strip(),
+        "Tools": wording.tools(run),
         "Stop reason": run.stop_reason,
         "Time": wording.seconds(run.duration_seconds),
         "Tokens": run.tokens.total,
@@ -115,34 +149,67 @@ def run_markdown(run: Run, events: Sequence[Event] = ()) -> str:
     )
 
 
-def _fix(number: int, fix: Fix) -> Iterator[str]:
-    yield f"### {number}. {_text(fix.title, 200)}"
+def _fix(number: int, fix: Fix) -> str:
     place = wording.blamed_place(fix.blame) if fix.blame else ""
-    yield _bullets(filter(None, [fix.tally, place, fix.reason]))
-    yield from _evidence(fix.command, excerpt(fix.output), fix.way_round)
+    return _joined(
+        [
+            f"### {number}. {_text(fix.title, 200)}",
+            _bullets([fix.tally, place, fix.reason, fix.doubt]),
+            *_evidence(fix.command, excerpt(fix.output), fix.way_round),
+        ]
+    )
+
+
+def _not_counted(runs: list[Run]) -> str:
+    run = runs[0]
+    title = f"{run.matrix_task or run.task}: {wording.count(len(runs), 'attempt')} did not count"
+    return _joined([f"### {_text(title)}", _text(run.reason), _advice(run)])
+
+
+def _grid(grid: Grid) -> str:
+    titles = [*grid.keys[:-1], *(f"{grid.keys[-1]} {value}" for value in grid.columns)]
+    rows = (
+        [*values, *(", ".join(map(wording.rate, cell)) or "not run" for cell in cells)]
+        for values, cells in grid.rows
+    )
+    table = _table(list(map(_text, titles)), rows)
+    return _section(f"Matrix of {_text(grid.task)}", _joined([_text(grid.explanation), table]))
+
+
+def _rates(results: Results) -> str:
+    rows = []
+    for task, reader in zip(results.tasks, wording.readers(results.tasks), strict=True):
+        rate = wording.rate(task)
+        if interval := wording.interval(task):
+            rate += f" (95% interval {interval})"
+        run = shown_attempt(task)
+        tested = [wording.sentence(run.coverage.sentence)] if run and run.coverage else []
+        rows.append((task.task, reader, rate, " ".join(tested + wording.caveats(task))))
+    return _table(["Task", "Reader", "Result", "Notes"], rows[:_MOST_TASKS])
 
 
 def suite_markdown(results: Results) -> str:
-    fixes = rank_fixes(results)
-    rows = [
-        (
-            task.task,
-            reader,
-            wording.rate(task),
-            wording.interval(task),
-            " ".join(wording.caveats(task) + [r.reason for r in task.runs if not r.evidential][:1]),
-        )
-        for task, reader in zip(results.tasks, wording.readers(results.tasks), strict=True)
+    fixes, uncounted = rank_fixes(results), not_counted(results)
+    replays = list(filter(None, map(shown_attempt, results.tasks)))
+    replays.sort(key=lambda run: run.passed)
+    parts = [
+        f"# quickstarted: {wording.headline(results)}",
+        _text(wording.progress(results)),
+        _text(wording.left_out(results)),
+        _rates(results),
+        _text(wording.spending(results)),
+        "## What to fix" if fixes or uncounted else "",
+        *(_fix(number, fix) for number, fix in enumerate(fixes[:_MOST_FIXES], 1)),
+        *map(_not_counted, uncounted[:_MOST_FIXES]),
+        *map(_grid, grids(results)),
+        "## What was tested" if replays else "",
+        *(
+            f"### {_text(run.task)}\n\n{_tested(run, _MOST_BLOCKS)}"
+            for run in replays[:_MOST_FIXES]
+        ),
     ]
-    cut = len(fixes) > _MOST_FIXES or len(rows) > _MOST_TASKS
-    return _document(
-        [
-            f"# quickstarted: {wording.headline(results)}",
-            _text(wording.progress(results)),
-            _table(["Task", "Reader", "Result", "95% interval", "Notes"], rows[:_MOST_TASKS]),
-            _text(wording.spending(results)),
-            "## What to fix" if fixes else "",
-            *(part for n, fix in enumerate(fixes[:_MOST_FIXES], 1) for part in _fix(n, fix)),
-            "The rest is in report.html." if cut else "",
-        ]
-    )
+    sizes = itertools.accumulate(len(part.encode()) + 2 for part in parts)
+    kept = [part for part, size in zip(parts, sizes, strict=True) if size <= _MOST_BYTES]
+    longest = max(len(fixes), len(uncounted), len(replays))
+    cut = len(kept) < len(parts) or longest > _MOST_FIXES or len(results.tasks) > _MOST_TASKS
+    return _document([*kept, "The rest is in report.html." if cut else ""])

@@ -68,7 +68,8 @@ def merge_shards(paths: list[Path], out: Path) -> Results:
     if not shards:
         raise UsageError(f"There are no shards in {', '.join(map(str, paths))}.")
     sweep = _whole_sweep(shards)
-    with RunStore.open(out, tasks=sweep.tasks, repeat=shards[0].results.repeat) as store:
+    repeat = shards[0].results.repeat
+    with RunStore.open(out, tasks=sweep.tasks, repeat=repeat, left_out=sweep.left_out) as store:
         for shard in shards:
             _copy_attempts(shard, store)
         runs = [run for shard in shards for run in shard.results.runs]

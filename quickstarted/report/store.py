@@ -7,7 +7,7 @@ import json
 import platform
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -73,10 +73,11 @@ class RunStore:
         repeat: int = 1,
         shard: tuple[int, int] | None = None,
         resume: bool = False,
+        left_out: Sequence[str] = (),
     ) -> Iterator[RunStore]:
         if len(tasks) * repeat > MOST_ATTEMPTS:
             raise UsageError(f"A sweep has at most {MOST_ATTEMPTS:,} attempts. Lower --repeat.")
-        sweep = Sweep(tasks=tasks, shard=shard)
+        sweep = Sweep(tasks=tasks, shard=shard, left_out=list(left_out))
         folders = [files.attempt_path(*attempt, repeat) for attempt in planned(sweep, repeat)]
         store = cls(_folder(out, resume), sweep, repeat)
         with files.locked(store.directory):
@@ -97,7 +98,7 @@ class RunStore:
         if changes:
             raise UsageError(
                 f"Cannot resume {self.directory}: {'; '.join(changes[:5])}. "
-                "Repeat its command, or leave out --resume to start afresh."
+                "Repeat its command, or leave out --resume to start over."
             )
         self.pending = unfinished(earlier)
         for attempt in self.pending:

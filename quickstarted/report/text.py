@@ -7,9 +7,11 @@ import shlex
 from collections.abc import Iterator
 
 from quickstarted.report import wording
+from quickstarted.report.advice import next_steps
 from quickstarted.report.fixes import rank_fixes
+from quickstarted.report.grid import grids
 from quickstarted.report.wording import excerpt, one_line, plain
-from quickstarted.results import Classification, Results, Run
+from quickstarted.results import Classification, Friction, Results, Run
 from quickstarted.text import without_ci_commands
 
 _MOST_FIXES = 3
@@ -45,8 +47,7 @@ def _evidence(command: str, output: str) -> list[str]:
     return quoted(excerpt(command), "$") + quoted(excerpt(output))
 
 
-def details(run: Run) -> Iterator[str]:
-    """What happened in an attempt and what to do about it, below its heading."""
+def _failures(run: Run) -> Iterator[str]:
     if run.reason and not run.passed:
         yield f"  {one_line(run.reason)}"
     if run.failure:
@@ -55,16 +56,36 @@ def details(run: Run) -> Iterator[str]:
         yield from _evidence(run.failure.command, run.failure.output)
     if run.blame:
         yield f"  page: {one_line(wording.blamed_place(run.blame))}"
+    for gap in run.other_gaps:
+        yield f"  also broken: {one_line(wording.blamed_place(gap.blame))}"
+        yield f"    {one_line(gap.reason)}"
+        if gap.failure:
+            yield from _evidence(gap.failure.command, gap.failure.output)
+
+
+def _friction(friction: Friction) -> Iterator[str]:
+    yield f"  friction: {one_line(wording.blamed_place(friction.blame))}"
+    if friction.reason:
+        yield f"    {one_line(friction.reason)}"
+    yield from _evidence(friction.command, friction.output)
+    if friction.way_round:
+        yield "  what worked instead:"
+        yield from quoted(excerpt("\n".join(friction.way_round)), "$")
+
+
+def details(run: Run) -> Iterator[str]:
+    """What happened in an attempt and what to do about it, below its heading."""
+    yield from _failures(run)
     for friction in run.friction:
-        yield f"  friction: {one_line(wording.blamed_place(friction.blame))}"
-        yield from _evidence(friction.command, friction.output)
-        if friction.way_round:
-            yield "  way round:"
-            yield from quoted(excerpt("\n".join(friction.way_round)), "$")
-    for note in run.notes:
-        yield f"  note: {one_line(note)}"
-    if run.advice:
-        yield f"  next: {one_line(run.advice)}"
+        yield from _friction(friction)
+    if run.coverage:
+        yield f"  tested: {one_line(run.coverage.sentence)}"
+    yield from (f"  assumed: {one_line(assumption)}" for assumption in run.assumptions)
+    yield from (f"  note: {one_line(note)}" for note in run.notes)
+    for index, step in enumerate(next_steps(run)):
+        yield f"  {'      ' if index else 'next: '}{one_line(step.instruction)}"
+        if step.paste:  # not indented, because the indentation would be pasted too
+            yield from ("", without_ci_commands(plain(step.paste)), "")
     if run.sandbox:
         yield "  The sandbox is kept. To enter it, check again, or remove it:"
         yield from (f"    {one_line(command)}" for command in sandbox_commands(run))
@@ -78,6 +99,8 @@ def describe_run(run: Run) -> str:
     if run.attempt > 1:
         facts.insert(0, f"attempt {run.attempt}")
     verdict = f"{run.classification}{' with friction' if run.passed and run.friction else ''}"
+    if label == "INCONCLUSIVE":
+        verdict = f"{wording.VERDICTS[run.classification]} ({verdict})"
     heading = one_line(f"[{label}] {run.task} ({', '.join(facts)}): {verdict}")
     return printable("\n".join([heading, *details(run)]))
 
@@ -95,6 +118,9 @@ def summary(results: Results) -> str:
             rate += f", {wording.percent(task.pass_rate or 0)} (95% interval {interval})"
         lines.append(f"  {name:{width}}  {rate}")
         lines += [f"      {one_line(note)}" for note in wording.caveats(task)]
+    lines += [
+        f"  Matrix of {one_line(f'{grid.task}: {grid.explanation}')}" for grid in grids(results)
+    ]
     if results.totals.runs > 1:
         lines += [
             f"  Fix: {one_line(wording.blamed_place(fix.blame))} ({one_line(fix.tally, 200)})"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -12,9 +13,15 @@ from quickstarted.report.text import printable, quoted
 
 Tone = Literal["", "good", "warn", "bad"]
 
+_FINDINGS: dict[str, tuple[str, Tone]] = {
+    "broken": ("broken", "bad"),
+    "unproven": ("unclear", "warn"),
+    "fragment": ("untested", ""),
+    "friction": ("friction", "warn"),
+}
 _REFUSALS = {
-    "docs_host_requires_read_docs": "a docs host, open to read_docs only",
-    "not_allowlisted": "not under network.allow",
+    "docs_host_requires_read_docs": "a docs host, which the shell may not reach",
+    "not_allowlisted": "not an allowed host",
     "download_only": "a registry, open for downloads only",
     "address_refused": "a loopback or link-local address",
     "host_mismatch": "the request named another host",
@@ -30,10 +37,23 @@ class Moment:
     output: str = ""
     at: float = 0.0  # seconds into the attempt
     times: int = 1
+    number: int = 0  # of a step or a setup step, from 1
+
+    @property
+    def label(self) -> str:
+        return f"{self.kind} {self.number}" if self.number else self.kind
 
     @property
     def is_command(self) -> bool:
-        return self.kind in ("setup", "run", "check")
+        return self.kind in ("setup", "step", "check")
+
+
+def _dialogue(result: e.ToolResult) -> list[str]:
+    """What a step asked its reader, and whether it failed only after later steps had started."""
+    facts = [f'answered "{asked}" with {answer or "Enter"}' for asked, answer in result.answered]
+    if result.question:
+        facts.append(f'stopped at the question "{result.question}"')
+    return facts + ["an earlier step that failed in the background"] * result.late
 
 
 def _ended(moment: Moment, outcome: e.Outcome) -> Moment:
@@ -44,6 +64,8 @@ def _ended(moment: Moment, outcome: e.Outcome) -> Moment:
         facts.append(f"{outcome.limit} limit")
     if isinstance(outcome, e.ToolResult) and outcome.server:
         facts = ["server, left running"]
+    if isinstance(outcome, e.ToolResult):
+        facts += _dialogue(outcome)
     reused = isinstance(outcome, e.Setup) and outcome.reused
     moment.status = ", ".join([*facts, "reused" if reused else wording.seconds(outcome.duration)])
     moment.tone = "good" if outcome.ok else "bad"
@@ -77,7 +99,7 @@ def _outside(event: e.Event) -> Moment | None:
 def _moment(event: e.Event) -> Moment | None:
     match event:
         case e.ToolCall(command=str(command)):
-            return Moment("run", command, "did not end", "warn")
+            return Moment("step", command, "did not end", "warn")
         case e.Setup():
             return _ended(Moment("setup", event.command), event)
         case e.SuccessCheck():
@@ -91,7 +113,12 @@ def _moment(event: e.Event) -> Moment | None:
         case e.ApiRetry():
             return Moment("retry", event.error, f"waits {wording.seconds(event.wait)}", "warn")
         case e.Fault():
-            return Moment("fault", event.detail, tone="bad")
+            return Moment("error", event.detail, tone="bad")
+        case e.ToolResult():  # with no call before it
+            return _ended(Moment("step", event.line_text), event)
+        case e.Finding() if event.kind in _FINDINGS and event.reason:
+            label, tone = _FINDINGS[event.kind]
+            return Moment(label, event.reason, tone=tone)
         case e.Note():
             return Moment("note", event.text)
     return _outside(event)
@@ -102,6 +129,7 @@ def timeline(events: Sequence[e.Event]) -> list[Moment]:
     moments: list[Moment] = []
     running: Moment | None = None
     traffic: dict[tuple[str, str], Moment] = {}
+    numbers: Counter[str] = Counter()
     for event in events:
         if isinstance(event, e.ToolResult) and running:
             _ended(running, event)
@@ -115,7 +143,10 @@ def timeline(events: Sequence[e.Event]) -> list[Moment]:
                     continue
             else:
                 traffic.clear()
-            running = moment if moment.kind == "run" else running
+            if moment.kind in ("setup", "step"):
+                numbers[moment.kind] += 1
+                moment.number = numbers[moment.kind]
+            running = moment if isinstance(event, e.ToolCall) else running
             moments.append(moment)
     return moments
 
@@ -124,7 +155,7 @@ def _lines(moment: Moment, verbose: bool) -> list[str]:
     first, *rest = wording.plain(moment.text).strip().split("\n")
     status = wording.one_line(moment.status) + f", {moment.times} times" * (moment.times > 1)
     shown = [f"{'$ ' * moment.is_command}{first}" if first else "", f"({status})" if status else ""]
-    lines = [f"{moment.at:6.1f}s  {moment.kind:8} {'  '.join(filter(None, shown))}"]
+    lines = [f"{moment.at:6.1f}s  {moment.label:8} {'  '.join(filter(None, shown))}"]
     lines += quoted("\n".join(rest), ">", 18)
     if verbose or moment.tone == "bad":
         output = moment.output.rstrip() if verbose else wording.excerpt(moment.output, 30, 4000)

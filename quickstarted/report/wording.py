@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 
-from quickstarted.results import Blame, Classification, Failure, Results, TaskResult
+from quickstarted.report.excerpts import shortened
+from quickstarted.results import Blame, Classification, Failure, Results, Run, TaskResult
 from quickstarted.text import without_colour
 from quickstarted.verdict import summary
 
@@ -13,11 +14,12 @@ VERDICTS = {
     Classification.PASSED: "passed",
     Classification.DOCS_GAP: "docs gap",
     Classification.BUDGET_EXHAUSTED: "out of budget",
-    Classification.INFRA_ERROR: "service failed",
-    Classification.HARNESS_ERROR: "harness error",
+    Classification.INFRA_ERROR: "service unavailable",
+    Classification.HARNESS_ERROR: "could not test",
     Classification.AGENT_REFUSAL: "model declined",
     Classification.SKIPPED: "skipped",
 }
+_LABELS = {str(name): label for name, label in VERDICTS.items()}
 _BREAKS = re.compile("\r+\n?|[\u2028\u2029]")
 # Control characters, overrides of the writing direction, and what UTF-8 or XML cannot carry.
 _UNSAFE = re.compile(
@@ -26,7 +28,7 @@ _UNSAFE = re.compile(
 _OTHER_BUDGETS = {
     "memory": "Raise --memory.",
     "max_spend": "Raise --max-spend.",
-    "context": "Lower budgets.max_output_chars, or choose a model with a larger context.",
+    "context": "Lower max_output_chars under budgets, or choose a model with a larger context.",
 }
 
 
@@ -42,14 +44,26 @@ def one_line(text: str, width: int = 1000) -> str:
     return line if len(line) <= width else line[: width - 3] + "..."
 
 
+def whole(text: str) -> str:
+    return plain(text).rstrip().lstrip("\n")
+
+
 def excerpt(text: str, lines: int = 15, chars: int = 2000) -> str:
-    """Mostly the end, where an error stands; but one that brings a usage text comes first."""
-    whole = plain(text).rstrip().lstrip("\n")
-    if len(whole) <= chars and whole.count("\n") <= lines:
-        return whole
-    start = "\n".join(whole[: chars // 5].split("\n")[: lines // 5]).rstrip()
-    end = "\n".join(whole[-chars * 4 // 5 :].split("\n")[-lines * 4 // 5 :])
-    return f"{start}\n[...]\n{end}"
+    return shortened(whole(text), lines, chars)
+
+
+def first_lines(text: str, most: int) -> str:
+    kept = whole(text).split("\n")
+    more = [f"[{count(len(kept) - most, 'more line')}]"] if kept[most + 1 :] else kept[most:]
+    return "\n".join(line[:500] for line in kept[:most] + more)
+
+
+def lines(text: str) -> str:
+    return count(text.count("\n") + 1, "line")
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:].rstrip('.')}."
 
 
 def head(text: str, chars: int = 600) -> str:
@@ -81,7 +95,8 @@ def source_line(blame: Blame) -> str:
 
 def blamed_place(blame: Blame) -> str:
     parts = [blame.url, f'under "{blame.heading}"' if blame.heading else "", source_line(blame)]
-    guess = " (a guess: the last page read)" if blame.guess else ""
+    why = "it failed and was worked around" if blame.block else "the last page read"
+    guess = f" (a guess: {why})" if blame.guess else ""
     return ", ".join(filter(None, parts)) + guess
 
 
@@ -131,8 +146,8 @@ def rate(task: TaskResult) -> str:
 
 
 def interval(task: TaskResult) -> str:
-    """Empty without evidence, and for a single replay, which is a fact and no sample."""
-    if not task.pass_rate_interval or (task.agent == "replay" and task.attempts == 1):
+    """Empty without evidence, and for replays that all agree, since no chance is involved."""
+    if not task.pass_rate_interval or (task.agent == "replay" and task.pass_rate in (0, 1)):
         return ""
     return " to ".join(map(percent, task.pass_rate_interval))
 
@@ -141,24 +156,37 @@ def caveats(task: TaskResult) -> list[str]:
     """What a pass rate leaves out."""
     notes = []
     if task.discarded:
-        note = "Discarded: " + ", ".join(f"{n} {name}" for name, n in task.discarded.items()) + "."
+        kinds = (f"{_LABELS.get(name, name)} ({n})" for name, n in task.discarded.items())
+        note = f"Not counted: {', '.join(kinds)}."
         if (worst := summary.rate_had_they_failed(task)) is not None:
             note += f" Had they failed, the rate would be {percent(worst)}."
         notes.append(note)
-    if budget := summary.budget_to_raise(task):
-        usual = f"Raise budgets.{budget}." if budget.startswith("max_") else ""
+    if task.attempts > 1 and (budget := summary.budget_to_raise(task)):
+        usual = f"Raise {budget} under budgets in the task." if budget.startswith("max_") else ""
         advice = _OTHER_BUDGETS.get(budget, usual)
         notes.append(f"Most attempts ran out of budget ({budget}). {advice}".strip())
     if rough := sum(1 for run in task.runs if run.passed and run.friction):
-        notes.append(f"{rough} passed with friction: a documented command failed on the way.")
+        notes.append(
+            f"{rough} passed with friction: the reader got through, but the page is wrong."
+        )
     return notes
+
+
+def tools(run: Run) -> str:
+    return ", ".join(f"{name} {version}" for name, version in run.tools.items())
+
+
+def left_out(results: Results) -> str:
+    names = results.sweep.left_out if results.sweep else []
+    listed = ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if names[10:] else "")
+    return f"--changed left out {count(len(names), 'unchanged task')}: {listed}." if names else ""
 
 
 def headline(results: Results) -> str:
     """The suite's outcome, counted in tasks."""
     gaps = {task.task for task in results.tasks if task.passes < task.evidential_runs}
     passed = {task.task for task in results.tasks if task.passes} - gaps
-    rough = len(passed & {run.task for run in results.runs if run.friction})
+    rough = len(passed & {run.task for run in results.runs if run.passed and run.friction})
     counts = {
         "with a docs gap": len(gaps),
         "without evidence": len(summary.without_evidence(results)),

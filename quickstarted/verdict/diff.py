@@ -52,7 +52,7 @@ def _judge(before: TaskResult, after: TaskResult) -> tuple[Change, float | None]
         return Change.NO_EVIDENCE, None
     old, new = (task.passes / task.evidential_runs for task in (before, after))
     direction = Change.REGRESSION if new < old else Change.IMPROVEMENT
-    # Replay has no luck in it, unless both runs show that the commands themselves are flaky.
+    # A replay is deterministic, unless both runs show that the commands themselves are flaky.
     if before.agent == after.agent == "replay" and {old, new} & {0, 1}:
         return Change.UNCHANGED if old == new else direction, None
     p = fisher(before.passes, before.evidential_runs, after.passes, after.evidential_runs)
@@ -70,7 +70,10 @@ def _conditions(task: TaskResult) -> Facts:
         yield "agent", run.agent
         yield "model", run.model_reported or run.model
         yield "image", run.image
-        yield "image id", run.image_id and run.image_id.removeprefix("sha256:")[:12]
+        # Our own images get a new id on every machine, though they are built from the same sources.
+        image_id = run.image_id and run.image_id.removeprefix("sha256:")[:12]
+        yield ("image recipe", run.image_recipe) if run.image_recipe else ("image id", image_id)
+        yield from ((f"version of {name}", version) for name, version in run.tools.items())
         yield "prompt", run.prompt_hash and run.prompt_hash[:12]
 
 
@@ -94,7 +97,7 @@ def _moved(facts: Callable[[TaskResult], Facts], *pair: TaskResult) -> tuple[Mov
     return tuple(Moved(name, sorted(old[name]), sorted(new[name])) for name in changed)
 
 
-def _compare(before: TaskResult, after: TaskResult) -> Comparison:
+def compare_pair(before: TaskResult, after: TaskResult) -> Comparison:
     change, p = _judge(before, after)
     return Comparison(
         task=after.task,
@@ -122,7 +125,7 @@ def _compare_task(before: list[TaskResult], after: list[TaskResult]) -> Iterator
             if old := next((task for task in before if key(task) == key(new)), None):
                 before = [task for task in before if task is not old]
                 after = [task for task in after if task is not new]
-                yield _compare(old, new)
+                yield compare_pair(old, new)
     yield from (Comparison(task.task, Change.NEW, after=task) for task in after)
     yield from (Comparison(task.task, Change.GONE, before=task) for task in before)
 

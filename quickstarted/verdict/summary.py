@@ -38,7 +38,8 @@ def unfinished(results: Results) -> list[Attempt]:
 
 def _conditions(run: Run) -> tuple[str | None, ...]:
     image = run.image_recipe or run.image_id  # each shard of a sweep builds our images anew
-    return run.task, run.agent, run.model, run.model_reported, run.image, image
+    tools = " ".join(map("@".join, sorted(run.tools.items())))
+    return run.task, run.agent, run.model, run.model_reported, run.image, image, tools
 
 
 @dataclass
@@ -69,6 +70,11 @@ def summarize(runs: Iterable[Run]) -> list[TaskResult]:
         pool.pages |= run.page_hashes
         pool.runs.append(run)
     return [_task_result(pool.runs) for pool in pools]
+
+
+def image_of(task: TaskResult) -> str | None:
+    """What identifies the image. Ours get a new id on every machine that builds them."""
+    return next((run.image_recipe for run in task.runs if run.image_recipe), task.image_id)
 
 
 def page_versions(task: TaskResult) -> dict[str, str]:
@@ -151,7 +157,8 @@ def exit_status(results: Results, strict: bool = False) -> int:
         return DOCS_GAP
     # A shard may be left with nothing to run; whether the sweep ran anything shows at the merge.
     is_part = results.sweep and results.sweep.shard and results.sweep.shard[1] > 1
-    nothing_ran = not is_part and not any(task.passes for task in results.tasks)
+    all_unchanged = results.sweep and results.sweep.left_out and not results.sweep.tasks
+    nothing_ran = not (is_part or all_unchanged or any(task.passes for task in results.tasks))
     if nothing_ran or without_evidence(results):
         return DOCS_GAP if strict else NO_EVIDENCE
     return CLEAN

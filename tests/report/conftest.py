@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from quickstarted.cli.main import main
+from tests.report.browser import browser, visit  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """A run with markup and control characters in every field that others can write."""
 
 from quickstarted import events as e
-from quickstarted.results import Blame, Failure, Friction, Package, Step
+from quickstarted.results import Blame, Coverage, Failure, Friction, Gap, Package, Step, TaskEdit
 from tests.report.samples import run, sweep
 
 TEXT = (
@@ -17,7 +17,7 @@ def _events(_):
     return [
         e.RunStart(task=TEXT, agent=TEXT, goal=TEXT, image=TEXT),
         e.Setup(command=TEXT, **outcome),
-        e.DocsRead(url=TEXT),
+        e.DocsRead(url=TEXT, blocks=(e.Block(text=TEXT, before=TEXT, tab=TEXT, headings=(TEXT,)),)),
         e.DocsReadError(url=TEXT, detail=TEXT),
         e.DocsReadBlocked(url=TEXT, detail=TEXT),
         e.AgentTurn(turn=1, text=TEXT),
@@ -51,9 +51,20 @@ def hostile_sweep(out):
         "plan": [
             e.PlanEntry(url=TEXT, block=0, heading=TEXT, first_line=TEXT, action="run", reason=TEXT)
         ],
+        "coverage": Coverage(blocks=1, ran=0, compared=0, not_tested=1, sentence=TEXT),
+        "assumptions": [TEXT],
+        "other_gaps": [Gap(reason=TEXT, blame=blame)],
+        "corrections": [e.Correction(yaml=TEXT, comment=TEXT, file=TEXT, line=1)],
+        "task_edit": TaskEdit(file=TEXT, now=TEXT, yaml=TEXT),
+        "task_file": TEXT,
+        "tools": {TEXT: TEXT},
+        "matrix_task": TEXT,
+        "matrix": {TEXT: TEXT, "tabs": TEXT},
         "docs_pages_read": [TEXT],
         "page_hashes": {TEXT: out},
         "downloads": [Package(ecosystem=TEXT, name=TEXT, version=TEXT + out)],
     }
     attempts = [run(letter, attempt=n, **fields) for n, letter in enumerate("gpbbb", 1)]
+    other = fields | {"matrix": {TEXT: TEXT, "tabs": "other"}}
+    attempts += [run("h", "b", attempt, **other) for attempt in range(1, 6)]
     return sweep(out, attempts, events=_events)

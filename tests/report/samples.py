@@ -1,10 +1,21 @@
 """Builders of attempts, traces and sweeps."""
 
+import itertools
+import json
 from pathlib import Path
 
 from quickstarted import events as e
 from quickstarted.report.store import RunStore
-from quickstarted.results import Blame, Classification, Failure, Friction, Results, Run
+from quickstarted.results import (
+    Blame,
+    Classification,
+    Coverage,
+    Failure,
+    Friction,
+    Gap,
+    Results,
+    Run,
+)
 from quickstarted.verdict.summary import summarize, totals
 
 LETTERS = {
@@ -32,6 +43,25 @@ NO_PACKAGE = Failure(
 FRICTION = Friction(
     blame=INSTALL, command=NO_PACKAGE.command, output="No acme-cli", way_round=["pip install acme"]
 )
+PIP_FAILURE = "\n".join(
+    [
+        "Collecting acme-cli",
+        *(f"  Preparing part {n}" for n in range(8)),
+        "  error: subprocess-exited-with-error",
+        *(f"      copying module {n}" for n in range(30)),
+        "      Error: acme-config executable not found.",
+        *(f"      Advice on building from source, line {n}." for n in range(25)),
+        "error: subprocess-exited-with-error",
+        "note: This error originates from a subprocess, and is likely not a problem with pip.\n",
+    ]
+)
+BLOCKS = [
+    ("python -m venv .venv", "run", "passed", "It is a command."),
+    ("import acme\nacme.greet()", "save", "assumed", "A later command runs hi.py."),
+    ("Hello!", "skip", "", "It shows output."),
+    (INSTALL.block, "run", "failed", "It is a command."),
+    ("brew install acme", "skip", "not_tested", "It is for macOS."),
+]
 
 
 def run(letter="p", task="a", attempt=1, **fields):
@@ -52,6 +82,59 @@ def run(letter="p", task="a", attempt=1, **fields):
 def runs(letters, task="a", first=1, **fields):
     """One attempt for each letter of LETTERS."""
     return [run(letter, task, n, **fields) for n, letter in enumerate(letters, first)]
+
+
+def matrix_runs(letters, **axes):
+    """One attempt for each combination, in the order of the axes."""
+    combinations = itertools.product(*axes.values())
+    return [
+        run(
+            letter,
+            "_".join(values),
+            matrix=dict(zip(axes, values, strict=True)),
+            matrix_task="start",
+        )
+        for letter, values in zip(letters, combinations, strict=True)
+    ]
+
+
+def replayed(**fields):
+    """A page replay with two gaps, friction, an assumption and a block of every status."""
+    plan = [
+        e.PlanEntry(
+            url=INSTALL.url,
+            block=index,
+            heading="Install",
+            first_line=text.partition("\n")[0],
+            action=action,
+            status=status,
+            reason=reason,
+            is_output=not status,
+        )
+        for index, (text, action, status, reason) in enumerate(BLOCKS)
+    ]
+    deploy, options = (
+        Blame(url="start.md", file="start.md", line=line, heading=heading, block="acme up")
+        for line, heading in [(30, "Deploy"), (40, "Options")]
+    )
+    sentence = "ran 3 of 4 blocks, compared 1 output; 1 not tested"
+    usual = {
+        "plan": plan,
+        "coverage": Coverage(blocks=4, ran=3, compared=1, not_tested=1, sentence=sentence),
+        "assumptions": ["Saved the second block as hi.py."],
+        "other_gaps": [Gap(reason="It printed 3, and the page shows 4.", blame=deploy)],
+        "friction": [
+            Friction(
+                blame=options, command="", output="", way_round=[], reason="It has curly quotes."
+            )
+        ],
+    }
+    return run("g", **usual | fields)
+
+
+def page_events(attempt):
+    blocks = tuple(e.Block(text=text, headings=("Install",)) for text, *_ in BLOCKS)
+    return [*usual_events(attempt), e.DocsRead(url=INSTALL.url, blocks=blocks)]
 
 
 def results(attempts, **fields):
@@ -95,3 +178,11 @@ def sweep(out, attempts, *, events=usual_events, stop_after=None, **options):
             store.add(known[key])
         store.finish(interrupted=stop_after is not None)
     return store.directory
+
+
+def dated_sweeps(days):
+    """Write runs/ with a run for each day, in folders whose names are not in that order."""
+    for day, attempts in enumerate(days, 1):
+        path = sweep(f"runs/{9 - day}", attempts) / "results.json"
+        data = json.loads(path.read_bytes()) | {"generated_at": f"2027-01-0{day}T00:00:00Z"}
+        path.write_text(json.dumps(data), encoding="utf-8")

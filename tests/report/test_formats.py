@@ -17,7 +17,17 @@ from quickstarted.report.reading import load_results
 from quickstarted.report.wording import one_line
 from quickstarted.results import Blame, Package, Step
 from tests.report.hostile import TEXT, hostile_sweep
-from tests.report.samples import FRICTION, NO_PACKAGE, results, run, runs, sweep
+from tests.report.samples import (
+    FRICTION,
+    NO_PACKAGE,
+    PIP_FAILURE,
+    matrix_runs,
+    replayed,
+    results,
+    run,
+    runs,
+    sweep,
+)
 
 quick = settings(derandomize=True, deadline=None, database=None)
 NOISE = "noise\n" * 50
@@ -28,7 +38,7 @@ def has_controls(shown):
     return any(unicodedata.category(c) in ("Cc", "Cs") for c in shown if c not in "\n\t")
 
 
-def test_a_failure_is_described_with_all_that_it_takes_to_mend_it():
+def test_a_failure_is_described_with_all_that_it_takes_to_fix_it():
     long = NO_PACKAGE.model_copy(update={"output": f"bad flag\n{NOISE}middle\n{NOISE}the error"})
     fields = {"notes": ["A note."], "advice": "Mend it.", "sandbox": "ab12", "task_file": "a.yaml"}
     shown = text.describe_run(run("g", failure=long, **fields))
@@ -59,7 +69,7 @@ def test_a_pass_takes_one_line_unless_it_had_friction():
     assert "1 task passed (1 with friction)" in text.summary(
         results(runs("p", friction=[FRICTION]))
     )
-    assert "way round:\n    $ pip install acme" in rough
+    assert "what worked instead:\n    $ pip install acme" in rough
 
 
 @quick
@@ -97,7 +107,7 @@ def test_report_md_has_the_plan_the_steps_the_downloads_and_the_refused_hosts():
         downloads=[Package(ecosystem="npm", name="left", version="v2")],
     )
     report = (sweep("out", [attempt]) / "a/report.md").read_text(encoding="utf-8")
-    assert "| u | H | brew | skip | mac |" in report
+    assert "| u | H | brew | not tested | mac |" in report
     assert "| 1 | ls | 0 | adapted |" in report
     assert "| npm | left | v2 | registry |" in report
     assert "| telemetry.test:443 | not_allowlisted | 2 |" in report
@@ -141,7 +151,7 @@ def test_junit_of_an_interrupted_run_is_not_all_green():
 
 
 def test_junit_is_valid_whatever_was_printed():
-    (suite,) = junit_of(load_results(hostile_sweep("out")))
+    suite, _ = junit_of(load_results(hostile_sweep("out")))
     assert "</pre></title></code><script>" in next(iter(suite)).result[0].text
     assert junit_of(results([run("g", reason=TEXT, agent=TEXT)])).failures == 1
 
@@ -172,15 +182,47 @@ def test_a_guess_annotates_no_file():
 
 def test_hostile_text_stays_inside_its_annotation(capsys):
     github.publish(load_results(hostile_sweep("out")))
-    error, warning = capsys.readouterr().out.splitlines()
+    error, warning, *others = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in others] == ["::warning", "::notice"]
     _, head, message = error.split("::", 2)
     assert [field.split("=")[0] for field in head.split(",")] == ["error file", "line", "title"]
     assert "forged %250A" in message
     assert warning.startswith("::warning title=Friction")
-    assert not has_controls(error + warning)
-    assert not re.search(r"##\[|%0A *::", error + warning)
+    assert not has_controls("".join([error, warning, *others]))
+    assert not re.search(r"##\[|%0A *::", "".join([error, warning, *others]))
 
 
 def test_a_commands_output_gives_no_order_to_a_runner_that_was_not_detected():
     failure = NO_PACKAGE.model_copy(update={"output": "##[error]a\n##vso[task.complete]"})
     assert not re.search(r"##\w*\[", text.describe_run(run("g", failure=failure)))
+
+
+def test_a_short_excerpt_keeps_an_error_from_the_middle():
+    failure = NO_PACKAGE.model_copy(update={"output": PIP_FAILURE})
+    assert "acme-config executable not found" in text.describe_run(run("g", failure=failure))
+
+
+def test_every_format_says_what_a_page_replay_tested_assumed_and_found():
+    suite = results([replayed()])
+    formats = {
+        "terminal": text.describe_run(suite.runs[0]),
+        "report.md": run_markdown(suite.runs[0]),
+        "summary": suite_markdown(suite),
+        "junit": next(iter(next(iter(junit_of(suite))))).result[0].text,
+        "annotations": "\n".join(github.workflow_commands(suite)),
+    }
+    for name, shown in formats.items():
+        for part in ("3 of 4 blocks", "as hi.py", "the page shows 4", "curly quotes"):
+            assert part in shown, name
+    assert "| brew install acme | not tested | It is for macOS. |" in formats["summary"]
+    assert "assumed: import acme (A later command runs hi.py.)" in formats["junit"]
+    assert "::error file=start.md,line=30," in formats["annotations"]
+
+
+def test_the_job_summary_has_the_grid_and_stays_within_githubs_limit():
+    summary = suite_markdown(results(matrix_runs("pg", python=["3.12", "3.13"])))
+    assert "| python 3.12 | python 3.13 |\n| --- | --- |\n| 1/1 passed | 0/1 passed |" in summary
+    wordy = [replayed(task=f"t{n}", assumptions=["é" * 900] * 100) for n in range(20)]
+    summary = suite_markdown(results(wordy))
+    assert len(summary.encode()) < 2**20
+    assert summary.endswith("The rest is in report.html.\n")

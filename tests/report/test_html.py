@@ -1,48 +1,13 @@
 """The HTML report, in Chromium."""
 
-import json
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from quickstarted.events import Tokens
 from quickstarted.results import Blame
 from tests.report.hostile import hostile_sweep
-from tests.report.samples import FRICTION, run, runs, sweep
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "These tests need chromium on PATH."
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def visit(browser):
-    """Open a report, and hold it to loading nothing but itself."""
-    page, requests = browser.new_page(offline=True), []
-    page.on("request", lambda request: requests.append(request.url))
-
-    def go(path):
-        page.goto(Path(path).absolute().as_uri())
-        return page
-
-    yield go
-    page.close()
-    assert len(requests) == 1
+from tests.report.samples import FRICTION, dated_sweeps, run, runs, sweep
 
 
 def test_it_opens_with_the_worst_block_beside_its_error_and_the_way_round(visit):
@@ -60,7 +25,7 @@ def test_it_opens_with_the_worst_block_beside_its_error_and_the_way_round(visit)
         assert part in first.inner_text()
     first.locator(".links a").first.click()
     timeline = page.locator("#run-a-1 li:visible > b")
-    assert timeline.all_inner_texts() == ["page", "run", "refused", "run"]
+    assert timeline.all_inner_texts() == ["page", "step 1", "refused", "step 2"]
 
 
 def test_the_chart_draws_the_rate_and_its_interval_to_scale(visit):
@@ -70,15 +35,12 @@ def test_the_chart_draws_the_rate_and_its_interval_to_scale(visit):
     ends = bar["x"], dot["x"] + dot["width"] / 2, bar["x"] + bar["width"]
     shares = [(x - track["x"]) / track["width"] for x in ends]
     assert shares == pytest.approx([0.30, 0.75, 0.954], abs=0.01)
-    assert "It ended as infra_error." in page.locator("#discarded").inner_text()
+    assert "It ended as infra_error." in page.locator("#fix").inner_text()
     assert "$2.50" in page.locator("#cost tfoot").inner_text()
 
 
 def test_several_runs_draw_a_trend_in_the_order_of_time(qs, visit):
-    for name, day, letters in [("x", 3, "gg"), ("y", 1, "pp"), ("z", 2, "pg")]:
-        path = sweep(f"runs/{name}", runs(letters)) / "results.json"
-        data = json.loads(path.read_bytes()) | {"generated_at": f"2027-01-0{day}T00:00:00Z"}
-        path.write_text(json.dumps(data), encoding="utf-8")
+    dated_sweeps([runs("pp"), runs("pg"), runs("gg")])
     assert qs("report", "runs", "--out", "trend.html").status == 0
     page = visit("trend.html")
     points = [point.bounding_box() for point in page.locator("#trend circle").all()]
@@ -93,7 +55,7 @@ def test_hostile_text_stays_text_and_fits_a_phone(qs, visit):
     page.set_viewport_size({"width": 360, "height": 700})
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.locator("script, img, a:not([href^='#'], [href^='https://'])").count() == 0
-    for section in ("fix", "rates", "trend", "discarded", "cost", "attempts"):
+    for section in ("fix", "rates", "trend", "pages", "matrix", "cost", "attempts"):
         assert "<script>document.title='run'</script>" in page.locator(f"#{section}").inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
@@ -111,7 +73,7 @@ def test_it_follows_the_readers_colour_scheme(visit):
 
 def test_a_run_without_evidence_does_not_say_that_all_is_well(visit):
     page = visit(sweep("out", runs("i")) / "report.html")
-    assert "not put to the test" in page.locator("#fix").inner_text()
+    assert "did not count" in page.locator("#fix").inner_text()
 
 
 def test_a_linked_trace_from_outside_the_run_is_not_shown(qs):

@@ -94,9 +94,9 @@ def test_the_summary_tells_two_images_apart():
 
 
 def test_the_summary_gives_the_rate_had_the_discarded_failed():
-    shown = text.summary(results(runs("pppi")))
+    shown = text.summary(results(runs("pppi", agent="claude")))
     assert "3/3 passed, 100% (95% interval 44% to 100%)" in shown
-    assert "1 infra_error. Had they failed, the rate would be 75%." in shown
+    assert "service unavailable (1). Had they failed, the rate would be 75%." in shown
 
 
 def test_one_gap_in_many_attempts_is_not_rounded_to_all_passed():
@@ -106,7 +106,7 @@ def test_one_gap_in_many_attempts_is_not_rounded_to_all_passed():
 @pytest.mark.parametrize(
     ("letters", "budget", "advice"),
     [
-        ("bbp", "max_turns", "Raise budgets.max_turns"),
+        ("bbp", "max_turns", "Raise max_turns under budgets"),
         ("bbp", "memory", "Raise --memory"),
         ("bbpp", "max_turns", None),
     ],

@@ -140,7 +140,7 @@ def test_show_prints_the_output_of_failures_and_the_rest_when_verbose(qs):
     shown = qs("show", trace).out
     assert "$ pip install acme-cli  (exit 1" in shown
     assert "| No acme-cli" in shown
-    assert "telemetry.test:443  (not under network.allow, 2 times)" in shown
+    assert "telemetry.test:443  (not an allowed host, 2 times)" in shown
     assert "quiet success" not in shown
     assert "quiet success" in qs("show", trace, "--verbose").out
 

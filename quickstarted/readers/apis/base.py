@@ -30,7 +30,7 @@ class Reply:
     stop_reason: str  # in the API's own word
     text: str
     calls: Sequence[Call]
-    echo: Sequence[Json]  # what stands for it in the next request, reasoning included
+    echo: Sequence[Json]  # how it is sent back in the next request, reasoning included
     tokens: Tokens  # all 0 where the server reports none
     model: str | None
     reasoning: Json = field(default_factory=dict)  # sent back even if the calls are discarded
