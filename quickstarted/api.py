@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from quickstarted.docs.options import DocsOptions
 from quickstarted.docs.service import DocsService
-from quickstarted.errors import HarnessError, UsageError
+from quickstarted.errors import HarnessError
 from quickstarted.events import Event
 from quickstarted.options import RunOptions
 from quickstarted.readers.replay import REPLAY
@@ -23,13 +23,16 @@ from quickstarted.report.reading import load_results
 from quickstarted.results import Classification, Results, Run
 from quickstarted.run.attempt import Attempt, is_skipped
 from quickstarted.run.fingerprint import fingerprint
-from quickstarted.run.selection import require_checks, with_hosts
 from quickstarted.run.suite import run_suite
 from quickstarted.run.suite_context import SuiteContext
 from quickstarted.sandbox.docker.backend import DockerBackend
 from quickstarted.sandbox.options import SandboxOptions
+from quickstarted.selection import Selection, select
+from quickstarted.targets import load_targets
+from quickstarted.task.config import Config
 from quickstarted.task.loading import load_task
 from quickstarted.task.model import Task
+from quickstarted.task.variants import expand
 
 if TYPE_CHECKING:
     from quickstarted.readers.reader import Reader
@@ -40,6 +43,7 @@ __all__ = [
     "RunOptions",
     "SandboxOptions",
     "Watcher",
+    "load_pages",
     "load_results",
     "load_task",
     "prove",
@@ -73,6 +77,14 @@ class Finished:
     directory: Path
 
 
+def load_pages(pages: Sequence[str | Path], docs: DocsOptions | None = None) -> list[Task]:
+    """A task for each docs page, given as a file, a URL, a folder or a glob."""
+    arguments = list(map(str, [pages] if isinstance(pages, str | Path) else pages))
+    if not arguments:
+        return []
+    return load_targets(arguments, [], Config(), docs or DocsOptions(), say=lambda _: None)
+
+
 def run(
     tasks: Sequence[Task],
     options: RunOptions | None = None,
@@ -84,12 +96,8 @@ def run(
     A KeyboardInterrupt stops the attempts under way, and the results then say `interrupted`.
     """
     options, watcher = options or RunOptions(), watcher or Watcher()
-    tasks = with_hosts(tasks, options.allow)
-    if (reader.name if reader else options.agent) != REPLAY:
-        require_checks(tasks)
-    by_name = {task.name: task for task in tasks}
-    if len(by_name) < len(tasks):
-        raise UsageError("Two of the tasks have the same name.")
+    replay = (reader.name if reader else options.agent) == REPLAY
+    selection = select(tasks, options, replay, watcher.progress)
     reader = reader or _reader(options)
     docs = DocsService(options.docs)
     with (
@@ -97,20 +105,21 @@ def run(
         stores.RunStore.open(
             options.out,
             tasks={
-                task.name: fingerprint(task, reader, backend.image_name(task), options.docs)
-                for task in tasks
+                name: fingerprint(each.task, reader, backend.image_name(each.task), options.docs)
+                for name, each in selection.variants.items()
             },
             repeat=options.repeat,
             shard=options.shard,
             resume=options.resume,
+            left_out=selection.left_out,
         ) as store,
     ):
         if store.moved_to:
             watcher.progress(f"The earlier run in {options.out} is now in {store.moved_to}")
-        for name in dict(store.pending):
-            if not is_skipped(by_name[name], reader.mode(by_name[name])):
+        for task in map(selection.task, dict(store.pending)):
+            if not is_skipped(task, reader.mode(task)):
                 with contextlib.suppress(HarnessError):  # each of its attempts reports that
-                    backend.image(by_name[name])
+                    backend.image(task)
         suite = SuiteContext(
             backend=backend,
             docs=docs,
@@ -120,7 +129,7 @@ def run(
             probe_affordances=options.probe_affordances,
         )
         try:
-            interrupted = _run_pending(suite, by_name, store, options, watcher)
+            interrupted = _run_pending(suite, selection, store, options, watcher)
             return Finished(store.finish(interrupted), store.directory)
         except OSError as error:
             raise HarnessError(
@@ -131,7 +140,7 @@ def run(
 
 def _run_pending(
     suite: SuiteContext,
-    tasks: dict[str, Task],
+    selection: Selection,
     store: stores.RunStore,
     options: RunOptions,
     watcher: Watcher,
@@ -139,9 +148,11 @@ def _run_pending(
     def attempt(item: tuple[str, int]) -> Run:
         name, number = item
         folder = store.attempt_dir(name, number)
-        return Attempt(suite, tasks[name], number, folder, lambda e: watcher.event(*item, e)).run()
+        task = selection.task(name)
+        return Attempt(suite, task, number, folder, lambda e: watcher.event(*item, e)).run()
 
     def finished(result: Run) -> None:
+        selection.complete(result)
         store.add(result)
         watcher.finished(result)
 
@@ -167,7 +178,12 @@ def _reader(options: RunOptions) -> Reader:
 
 
 def prove(task: Task, options: RunOptions | None = None) -> list[str]:
-    """What keeps the check from failing on an untouched workspace and passing after replay."""
+    """What keeps the check from failing on an untouched workspace and passing after replay.
+
+    Of a matrix, only the first combination is tried.
+    """
+    options = options or RunOptions()
+    task = expand([task], options.matrix)[0].task
     success = task.success
     if success.wait_http and not success.serve:  # nobody is there to start a server
         brief = success.wait_http.model_copy(update={"timeout": _UNTOUCHED_WAIT_SECONDS})
@@ -176,7 +192,7 @@ def prove(task: Task, options: RunOptions | None = None) -> list[str]:
         update={"name": f"{task.name}.untouched", "replay": [":"], "success": success}
     )
     with tempfile.TemporaryDirectory() as folder:
-        scratch = replace(options or RunOptions(), out=Path(folder).resolve())
+        scratch = replace(options, out=Path(folder).resolve(), matrix={}, changed=None)
         results = run([idle, task], scratch).results
     if results.interrupted:
         raise KeyboardInterrupt

@@ -23,6 +23,8 @@ class RunOptions:
     resume: bool = False
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # granted: name to value
     allow: Sequence[str] = ()  # hosts to add to every task's `network.allow`
+    matrix: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    changed: str | None = None  # a git revision
     prices: Path | None = None
     refresh_prices: bool = False
     max_spend: float | None = None

@@ -15,7 +15,7 @@ from quickstarted.errors import UsageError
 
 def _only_docker(backend: str) -> str:
     if backend not in ("auto", "docker"):
-        raise UsageError(f"--backend {backend} is not offered: every task runs in a container.")
+        raise UsageError(f"--backend {backend} is not supported: every task runs in a container.")
     return backend
 
 
@@ -45,12 +45,12 @@ GithubSummary = Annotated[
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show what each command printed.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show verdicts only.")]
 Affordances = Annotated[
-    Literal["all", "none"], Option(help="none withholds llms.txt and Markdown twins of pages.")
+    Literal["all", "none"], Option(help="With none, a model cannot read llms.txt or pages' .md versions.")
 ]
 ProbeAffordances = Annotated[
-    bool, Option("--probe-affordances", help="Record which of those files the docs offer.")
+    bool, Option("--probe-affordances", help="Record whether the docs offer llms.txt and .md versions.")
 ]
-Prices = Annotated[Path | None, Option(metavar="FILE", help="A JSON price book.")]
+Prices = Annotated[Path | None, Option(metavar="FILE", help="A JSON file of model prices.")]
 RefreshPrices = Annotated[bool, Option("--refresh-prices", help="Fetch current model prices.")]
 MaxSpend = Annotated[
     float | None, Option(min=0, metavar="DOLLARS", help="Stop when the models have cost this much.")
@@ -67,17 +67,29 @@ Backend = Annotated[
 ]
 Secrets = Annotated[
     list[str] | None,
-    Option("--secret", metavar="NAME", help="Grant tasks this variable of yours as a secret."),
+    Option("--secret", metavar="NAME", help="Let tasks use this environment variable as a secret."),
 ]
 Allow = Annotated[
     list[str] | None,
     Option("--allow", metavar="HOST", help="Add this host to every task's network.allow."),
 ]
+Matrix = Annotated[
+    list[str] | None,
+    Option(
+        "--matrix",
+        metavar="KEY=A,B",
+        help="Run each task once for each value. KEY is image, tabs or a tool, such as python.",
+    ),
+]
+Changed = Annotated[
+    str | None,
+    Option(metavar="REF", help="Run only the tasks whose files differ from this git revision."),
+]
 AllowDocker = Annotated[
     bool,
     Option(
         "--allow-docker",
-        help="Let tasks with `docker: true` start their own rootless Docker engine. See SECURITY.md.",
+        help="Let tasks with `docker: true` start a rootless Docker engine. See SECURITY.md.",
     ),
 ]
 NoLimits = Annotated[
@@ -102,6 +114,18 @@ def parse_shard(text: str | None) -> tuple[int, int] | None:
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise UsageError(f"--shard takes I/N with I from 1 to N, such as 2/4, not {text!r}.")
     return int(found[1]), int(found[2])
+
+
+def parse_matrix(arguments: list[str] | None) -> dict[str, list[str]]:
+    """A key that is given twice gets the values of both."""
+    matrix: dict[str, list[str]] = {}
+    for argument in arguments or ():
+        key, _, listed = argument.partition("=")
+        values = [value.strip() for value in listed.split(",") if value.strip()]
+        if not key.strip() or not values:
+            raise UsageError(f"--matrix takes KEY=A,B, such as python=3.12,3.13, not {argument!r}.")
+        matrix.setdefault(key.strip(), []).extend(values)
+    return matrix
 
 
 def granted_secrets(names: list[str] | None) -> dict[str, str]:

@@ -20,6 +20,7 @@ def mcp(
     task: options.TaskArgument = None,
     example: options.Examples = None,
     image: flags.Image = None,
+    matrix: flags.Matrix = None,
     keep_sandbox: flags.KeepSandbox = False,
     out: flags.Out = None,
     docs_from: options.DocsFrom = None,
@@ -41,15 +42,19 @@ def mcp(
     from quickstarted import api
     from quickstarted.cli.console import Console
     from quickstarted.readers.models import require_extra
-    from quickstarted.run.selection import require_checks
+    from quickstarted.selection import require_checks
+    from quickstarted.targets import load_target
     from quickstarted.task.config import load_config
-    from quickstarted.task.loading import load_one
+    from quickstarted.task.variants import expand
     from quickstarted.verdict.summary import exit_status
 
     require_extra("mcp", "qs mcp")
     from quickstarted.readers.mcp import VARIABLES_HINT, serve
 
-    loaded = load_one(task, example or [], load_config())
+    docs = options.docs_options(
+        cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from, affordances
+    )
+    loaded = load_target(task, example or [], load_config(), docs)
     require_checks([loaded])
     try:
         secrets = flags.granted_secrets(secret)
@@ -58,16 +63,9 @@ def mcp(
     settings = api.RunOptions(
         out=out,
         allow=allow or (),
+        matrix=flags.parse_matrix(matrix),
         secrets=secrets,
-        docs=options.docs_options(
-            cache_dir,
-            refresh,
-            offline,
-            rate_limit,
-            ignore_robots,
-            docs_from,
-            affordances,
-        ),
+        docs=docs,
         sandbox=SandboxOptions(
             image=image,
             keep=keep_sandbox,
@@ -78,6 +76,9 @@ def mcp(
             allow_docker=allow_docker,
         ),
     )
+    if len(variants := expand([loaded], settings.matrix, replay=False)) > 1:
+        choice = " ".join(f"--matrix {key}={value}" for key, value in variants[0].values.items())
+        raise UsageError(f"qs mcp runs one combination of a matrix. Choose it, as in {choice}.")
     done: list[api.Finished] = []
 
     def judge(reader: Reader) -> Run:

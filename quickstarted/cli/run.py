@@ -25,6 +25,8 @@ def run(
     repeat: flags.Repeat = 1,
     workers: flags.Workers = None,
     image: flags.Image = None,
+    matrix: flags.Matrix = None,
+    changed: flags.Changed = None,
     keep_sandbox: flags.KeepSandbox = False,
     out: flags.Out = None,
     junit: flags.Junit = None,
@@ -64,15 +66,20 @@ def run(
     from quickstarted import api
     from quickstarted.cli.console import Console
     from quickstarted.report.files import refuse_links
+    from quickstarted.targets import load_targets
     from quickstarted.task.config import load_config
-    from quickstarted.task.loading import load_tasks
     from quickstarted.verdict.summary import exit_status
 
     if junit:
         refuse_links(junit)  # now, and not when the attempts have been paid for
-    loaded = load_tasks(tasks or [], example or [], load_config())
-    if save_replay and (agent == "replay" or len(loaded) > 1):
-        raise UsageError("--save-replay takes one task and a model, such as --agent claude.")
+    docs = options.docs_options(
+        cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from, affordances
+    )
+    loaded = load_targets(tasks or [], example or [], load_config(), docs)
+    if save_replay and (agent == "replay" or len(loaded) > 1 or matrix or loaded[0].matrix):
+        raise UsageError(
+            "--save-replay takes one task, with no matrix, and a model, such as --agent claude."
+        )
     if save_replay and save_replay.resolve() == loaded[0].file:
         raise UsageError(
             f"--save-replay would overwrite the task {save_replay}. Name another file."
@@ -87,19 +94,13 @@ def run(
         resume=resume,
         secrets=flags.granted_secrets(secret),
         allow=allow or (),
+        matrix=flags.parse_matrix(matrix),
+        changed=changed,
         prices=prices,
         refresh_prices=refresh_prices,
         max_spend=max_spend,
         probe_affordances=probe_affordances,
-        docs=options.docs_options(
-            cache_dir,
-            refresh,
-            offline,
-            rate_limit,
-            ignore_robots,
-            docs_from,
-            affordances,
-        ),
+        docs=docs,
         sandbox=SandboxOptions(
             image=image,
             keep=keep_sandbox,

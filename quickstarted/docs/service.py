@@ -106,7 +106,7 @@ class DocsSession:
         return text if text.strip() else f"{page.url} is empty."
 
     def probe_affordances(self) -> None:
-        """Log which llms.txt files and Markdown twins the route's sites offer."""
+        """Log which llms.txt files and Markdown versions of pages the task's sites offer."""
         urls = [url for page in self._route if is_web(page) for url in _affordances(parse(page))]
         self._emit(
             events.Affordances(found={url: self._exists(url) for url in dict.fromkeys(urls)})
@@ -171,7 +171,7 @@ class DocsSession:
         return self._library.web(parse(url), self._allows, self._project, withhold)
 
     def _local(self, name: str) -> Found:
-        """Only the route and what its pages link to: the project is not there to be browsed."""
+        """Read a local page, if the task lists it or a page that was read links to it."""
         project = self._project
         if name in self._route:
             path = project.confine(project.root / name)

@@ -40,3 +40,9 @@ def test_shards_and_a_resumed_run_add_up_to_the_whole(project):
     project.write("README.md", page)
     project.task(replay=["true"])
     assert project.qs(*resume).status == 3
+
+
+def test_a_page_is_run_from_python_with_no_task_file(project):
+    page = project.write("start.md", "# Start\n\n```console\n$ expr 1 + 1\n2\n```\n")
+    (run,) = api.run(api.load_pages([page]), api.RunOptions(out=project.out)).results.runs
+    assert (run.classification, run.coverage.compared) == ("passed", 1)

@@ -7,12 +7,14 @@ import pytest
 
 from quickstarted import api
 from quickstarted.docs.cache import Cache, Response
-from quickstarted.run.selection import with_hosts
+from quickstarted.selection import select
+from tests.support.model_server import ModelServer, Say
 
 
 def test_allow_adds_hosts_in_the_spelling_of_the_task_file(project):
     task = api.load_task(project.task(network={"allow": ["a.test"], "ignore": ["c.test"]}))
-    (widened,) = with_hosts([task], ["https://B.test:8443/path", "*.a.test"])
+    options = api.RunOptions(allow=["https://B.test:8443/path", "*.a.test"])
+    widened = select([task], options, True, print).task("task")
     assert widened.network.allow == ["a.test", "b.test:8443"]
     assert (widened.network.ignore, widened.file) == (["c.test"], task.file)
     assert task.network.allow == ["a.test"]
@@ -50,3 +52,11 @@ def test_every_command_takes_the_cache_dir_from_the_config(project, command):
     task = project.task(docs={"entrypoint": url}, replay={"from": "docs"})
     ran = project.qs(command, task if command == "plan" else url, "--offline")
     assert (ran.status, "not in the cache" in ran.output) == (0, False), ran.output
+
+
+@pytest.mark.parametrize("command", [["run", "--agent", "claude"], ["mcp"]])
+def test_a_model_needs_an_explicit_check(project, command):
+    with ModelServer([Say("Done.")]) as server:
+        ran = project.qs(*command, "README.md", "--out", project.out, env=server.env)
+    assert (ran.status, server.requests, project.out.exists()) == (3, [], False)
+    assert "explicit check" in ran.output

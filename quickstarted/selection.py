@@ -1,0 +1,95 @@
+"""The tasks as they will run: those that were loaded, with what the caller's options add."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from pydantic import ValidationError
+
+from quickstarted.errors import UsageError
+from quickstarted.options import RunOptions
+from quickstarted.results import Run
+from quickstarted.run.task_edit import task_edit
+from quickstarted.task.model import Network, Task
+from quickstarted.task.variants import Variant, expand
+from quickstarted.text import escaped
+
+
+@dataclass(frozen=True)
+class Selection:
+    variants: dict[str, Variant]  # by name
+    left_out: list[str]  # the tasks that --changed found unchanged
+
+    def task(self, name: str) -> Task:
+        return self.variants[name].task
+
+    def complete(self, run: Run) -> None:
+        """Add to a result what only the task knows, and the trace does not."""
+        variant = self.variants[run.task]
+        if variant.values:
+            run.matrix, run.matrix_task = variant.values, variant.parent.name
+        run.task_edit = task_edit(run, variant.parent)
+
+
+def select(
+    tasks: Sequence[Task], options: RunOptions, replay: bool, say: Callable[[str], None]
+) -> Selection:
+    """Apply `--matrix`, `--allow` and `--changed`. Bad input is refused before anything starts."""
+    if not replay:
+        require_checks(tasks)
+    hosts = list(map(_checked_host, options.allow))
+    variants = expand(tasks, options.matrix, replay=replay)
+    names = Counter(variant.task.name.lower() for variant in variants)
+    for name in (name for name, uses in names.items() if uses > 1):
+        raise UsageError(f"Two of the tasks are named {name}. Rename one.")
+    left_out = [] if options.changed is None else _unchanged(tasks, options, replay, say)
+    unchanged = set(left_out)
+    return Selection(
+        {
+            variant.task.name: replace(variant, task=_with_hosts(variant.task, hosts))
+            for variant in variants
+            if variant.parent.name not in unchanged
+        },
+        left_out,
+    )
+
+
+def _unchanged(
+    tasks: Sequence[Task], options: RunOptions, replay: bool, say: Callable[[str], None]
+) -> list[str]:
+    from quickstarted.run.changes import changed_tasks, describe_selection
+
+    ref = options.changed or ""
+    reasons = changed_tasks(tasks, ref, options.docs.docs_from, follows_links=not replay)
+    for line in describe_selection(tasks, reasons, ref):
+        say(line)
+    return [task.name for task in tasks if task.name not in reasons]
+
+
+def _with_hosts(task: Task, hosts: list[str]) -> Task:
+    if not hosts:
+        return task
+    allow = list(dict.fromkeys([*task.network.allow, *hosts]))
+    return task.model_copy(update={"network": task.network.model_copy(update={"allow": allow})})
+
+
+def _checked_host(host: str) -> str:
+    try:
+        return Network(allow=[host]).allow[0]
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Value error, ").rstrip(".")
+        raise UsageError(escaped(f"--allow: {reason}.")) from None
+
+
+def require_checks(tasks: Sequence[Task]) -> None:
+    """Refuse tasks that only a replay can be judged on, since a model takes its own steps."""
+    names = [task.name for task in tasks if getattr(task.success, "from_docs", False)]
+    if names:
+        listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+        raise UsageError(
+            f"A model or an MCP client needs a task with an explicit check, but the page itself "
+            f"is the check for {listed}. Write a task with `qs init PAGE` if you have none, and "
+            "give it a `success.script`, `success.wait_http` or `success.expect_output`."
+        )
