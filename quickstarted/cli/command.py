@@ -18,6 +18,7 @@ _GIVEN_ONCE = {
 _CONFIGURED = ("image", "cache_dir", "prices", "workers")
 # Other commands have flags of these names for other files, as in `qs init --out`.
 _ALSO_CONFIGURED = {"run": ("out", "junit"), "mcp": ("out",)}
+_REPORT_BAD_CONFIG = ("validate", "doctor")  # as a finding of their own
 
 
 class Command(TyperCommand):
@@ -35,6 +36,10 @@ class Command(TyperCommand):
         if unset := [name for name in names if ctx.params.get(name, "") is None]:
             from quickstarted.task.config import load_config
 
-            defaults = load_config().run
-            ctx.params |= {name: getattr(defaults, name) for name in unset}
+            try:
+                defaults = load_config().run
+                ctx.params |= {name: getattr(defaults, name) for name in unset}
+            except UsageError:
+                if self.name not in _REPORT_BAD_CONFIG:
+                    raise
         return super().invoke(ctx)
