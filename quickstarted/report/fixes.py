@@ -41,7 +41,7 @@ class Fix:
         parts = [f"{count(len(self.failed), 'attempt')} failed"] if self.failed else []
         if self.stumbled:
             verb = "passed with" if all(run.passed for run in self.stumbled) else "had"
-            parts.append(f"{len(self.stumbled)} {verb} friction")
+            parts.append(f"{count(len(self.stumbled), 'attempt')} {verb} friction")
         more = f" and {len(self.tasks) - 4} more" if self.tasks[4:] else ""
         return f"{', '.join(self.tasks[:4])}{more}: {', '.join(parts)}"
 

@@ -43,7 +43,7 @@ def _annotation(fix: Fix) -> str:
         fix.doubt,
         fix.tally,
         wording.blamed_place(fix.blame) if fix.blame else "",
-        wording.excerpt(fix.command, 5, 500),
+        wording.typed(fix.command, 5, 500),
         wording.excerpt(fix.output, 10, 1000),
         wording.excerpt(way_round, 10, 1000),
     ]

@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from quickstarted.report import files, wording
-from quickstarted.report.pages import mark
+from quickstarted.report.pages import mark, why
 from quickstarted.report.text import details
 from quickstarted.results import Classification, Results, Run
 from quickstarted.verdict.summary import unfinished
@@ -25,7 +25,7 @@ def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> Element
 
 
 def _blocks(run: Run) -> list[str]:
-    lines = (f"{mark(e)[0]}: {e.first_line} ({e.reason})" for e in run.plan if not e.is_output)
+    lines = (f"{mark(e)[0]}: {e.first_line} ({why(e)})" for e in run.plan if not e.is_output)
     return ["  blocks:", *(f"    {wording.one_line(line)}" for line in lines)] if run.plan else []
 
 

@@ -12,7 +12,7 @@ from quickstarted.report import wording
 from quickstarted.report.advice import next_steps
 from quickstarted.report.fixes import Fix, not_counted, rank_fixes
 from quickstarted.report.grid import Grid, grids
-from quickstarted.report.pages import mark, shown_attempt
+from quickstarted.report.pages import mark, shown_attempt, why
 from quickstarted.report.text import sandbox_commands
 from quickstarted.report.wording import excerpt, one_line, plain
 from quickstarted.results import Results, Run
@@ -60,7 +60,7 @@ def _document(parts: Iterable[str]) -> str:
 
 
 def _evidence(command: str, output: str, way_round: Sequence[str] = ()) -> Iterator[str]:
-    yield _fenced(excerpt(command, 40))
+    yield _fenced(wording.typed(command, 40))
     if shown := excerpt(output, 40, 4000):
         yield f"It printed:\n\n{_fenced(shown)}"
     if way_round:
@@ -73,7 +73,7 @@ def _advice(run: Run) -> str:
 
 def _tested(run: Run, most: int | None = None) -> str:
     """How much was tested, what was assumed, and what came of each block."""
-    rows = [(e.url, e.heading, e.first_line, mark(e)[0], e.reason) for e in run.plan]
+    rows = [(e.url, e.heading, e.first_line, mark(e)[0], why(e)) for e in run.plan]
     parts = [
         _text(wording.sentence(run.coverage.sentence)) if run.coverage else "",
         _bullets(f"Assumed: {assumption}" for assumption in run.assumptions[:most]),

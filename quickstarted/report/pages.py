@@ -26,6 +26,10 @@ class MarkedBlock:
         return mark(self.entry)[0]
 
     @property
+    def why(self) -> str:
+        return why(self.entry)
+
+    @property
     def tone(self) -> str:
         return mark(self.entry)[1]
 
@@ -36,6 +40,15 @@ def mark(entry: PlanEntry) -> tuple[str, str]:
         return "sample output", "none"
     unknown = _MARKS["not_tested"] if entry.action == "skip" else ("planned", "none")
     return _MARKS.get(entry.status, unknown)
+
+
+def why(entry: PlanEntry) -> str:
+    """The plan's reason for a saved block starts with "as FILE"."""
+    return (
+        f"saved {entry.reason}"
+        if entry.reason.startswith("as ") and entry.action == "save"
+        else entry.reason
+    )
 
 
 def shown_attempt(task: TaskResult) -> Run | None:

@@ -44,7 +44,8 @@ def sandbox_commands(run: Run) -> list[str]:
 
 
 def _evidence(command: str, output: str) -> list[str]:
-    return quoted(excerpt(command), "$") + quoted(excerpt(output))
+    mark, indent = ("", 3) if wording.is_session(command) else ("$", 4)
+    return quoted(wording.typed(command), mark, indent) + quoted(excerpt(output))
 
 
 def _failures(run: Run) -> Iterator[str]:

@@ -52,6 +52,17 @@ def excerpt(text: str, lines: int = 15, chars: int = 2000) -> str:
     return shortened(whole(text), lines, chars)
 
 
+def typed(command: str, lines: int = 15, chars: int = 2000) -> str:
+    """What a step typed. The text of a `>>>` session also holds the results that the page shows."""
+    if is_session(command):
+        command = "\n".join(re.findall(r"^(?:>>>|\.\.\.)(?: .*)?$", command, re.MULTILINE))
+    return excerpt(command, lines, chars)
+
+
+def is_session(command: str) -> bool:
+    return command.startswith(">>> ")
+
+
 def first_lines(text: str, most: int) -> str:
     kept = whole(text).split("\n")
     more = [f"[{count(len(kept) - most, 'more line')}]"] if kept[most + 1 :] else kept[most:]
@@ -95,6 +106,8 @@ def source_line(blame: Blame) -> str:
 
 def blamed_place(blame: Blame) -> str:
     parts = [blame.url, f'under "{blame.heading}"' if blame.heading else "", source_line(blame)]
+    if blame.url.partition("#")[0] == blame.file:  # a local page is its own source
+        parts = [parts[2], parts[1]]
     why = "it failed and was worked around" if blame.block else "the last page read"
     guess = f" (a guess: {why})" if blame.guess else ""
     return ", ".join(filter(None, parts)) + guess

@@ -83,7 +83,7 @@ def _present_values(change: Tree, present: Tree, under: str = "") -> Iterator[st
             yield from _present_values(value, now, f" under `{key}`")
         elif key in present:
             shown = ", ".join(map(str, now)) if isinstance(now, list | dict) else _tidy(now)
-            yield f"`{key}`{under} is now {shown or 'empty'}."
+            yield f"`{key}`{under} is now {shown}." if shown else f"The task has no `{key}`{under}."
 
 
 def _tidy(value: Any) -> Any:

@@ -226,3 +226,10 @@ def test_the_job_summary_has_the_grid_and_stays_within_githubs_limit():
     summary = suite_markdown(results(wordy))
     assert len(summary.encode()) < 2**20
     assert summary.endswith("The rest is in report.html.\n")
+
+
+def test_a_python_session_shows_what_was_typed_and_a_local_page_is_named_once():
+    failure = NO_PACKAGE.model_copy(update={"command": ">>> 2 + 2\n5", "output": "4"})
+    blame = Blame(url="start.md#sums", file="start.md", line=7, heading="Sums")
+    shown = text.describe_run(run("g", failure=failure, blame=blame))
+    assert '\n    >>> 2 + 2\n    | 4\n  page: start.md:7, under "Sums"\n' in shown
