@@ -12,6 +12,7 @@ from quickstarted.errors import UsageError
 from quickstarted.options import RunOptions
 from quickstarted.results import Run
 from quickstarted.run.task_edit import task_edit
+from quickstarted.task.matrix import TABS
 from quickstarted.task.model import Network, Task
 from quickstarted.task.variants import Variant, expand
 from quickstarted.text import escaped
@@ -40,20 +41,25 @@ def select(
     if not replay:
         require_checks(tasks)
     hosts = list(map(_checked_host, options.allow))
-    variants = expand(tasks, options.matrix, replay=replay)
+    left_out = [] if options.changed is None else _unchanged(tasks, options, replay, say)
+    unchanged = set(left_out)
+    variants = _expanded([task for task in tasks if task.name not in unchanged], options, replay)
     names = Counter(variant.task.name.lower() for variant in variants)
     for name in (name for name, uses in names.items() if uses > 1):
         raise UsageError(f"Two of the tasks are named {name}. Rename one.")
-    left_out = [] if options.changed is None else _unchanged(tasks, options, replay, say)
-    unchanged = set(left_out)
     return Selection(
-        {
-            variant.task.name: replace(variant, task=_with_hosts(variant.task, hosts))
-            for variant in variants
-            if variant.parent.name not in unchanged
-        },
+        {each.task.name: replace(each, task=_with_hosts(each.task, hosts)) for each in variants},
         left_out,
     )
+
+
+def _expanded(tasks: list[Task], options: RunOptions, replay: bool) -> list[Variant]:
+    if replay and options.matrix.get(TABS):
+        from quickstarted.page_tabs import expand_tabs
+
+        # With --changed, a tab may be on a page that is left out.
+        return expand_tabs(tasks, options.matrix, options.docs, strict=options.changed is None)
+    return expand(tasks, options.matrix, replay=replay)
 
 
 def _unchanged(

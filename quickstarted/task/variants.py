@@ -40,8 +40,8 @@ def expand(
     Only page replay chooses tabs, so `tabs` is left out for a model and for a list of commands.
     """
     given = _checked(overrides) if overrides else {}
-    if TABS in given and not (replay and any(isinstance(t.replay, PageReplay) for t in tasks)):
-        raise UsageError("--matrix tabs: only page replay chooses tabs, and no task here uses it.")
+    if TABS in given and not replay:
+        raise UsageError("--matrix tabs: only page replay chooses tabs, and a model picks its own.")
     variants = []
     for task in tasks:
         axes = task.matrix | given

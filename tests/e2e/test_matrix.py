@@ -1,4 +1,9 @@
 import junitparser
+import pytest
+
+from quickstarted import api
+from quickstarted.errors import UsageError
+from quickstarted.selection import select
 
 PAGE = """# Start
 
@@ -33,3 +38,18 @@ def test_combinations_of_tabs_are_split_over_shards_and_merged(project):
     statuses = [project.qs(*flags, f"{n}/2", "--out", f"shards/{n}").status for n in (1, 2)]
     assert statuses == [1, 0]
     assert "It fails with tabs break" in project.qs("merge", "shards", "--out", "out").output
+
+
+def test_pages_without_a_task_get_the_tabs_that_they_have_and_the_tools_of_each(project):
+    tabs = {"pip": "pip install six", "uv": "uv venv"}
+    blocks = (f'=== "{label}"\n\n    ```sh\n    {line}\n    ```\n' for label, line in tabs.items())
+    page = project.write("start.md", "# Start\n\n" + "\n".join(blocks))
+    tasks = api.load_pages([page, project.root / "README.md"])
+    chosen = select(tasks, api.RunOptions(matrix={"tabs": list(tabs)}), True, print).variants
+    assert [(each.values, each.task.tools) for each in chosen.values()] == [
+        ({"tabs": "pip"}, []),
+        ({"tabs": "uv"}, ["uv"]),
+        ({}, []),
+    ]
+    with pytest.raises(UsageError, match=r"no replayed page has `ux`. Their tabs are: pip, uv"):
+        select(tasks, api.RunOptions(matrix={"tabs": ["pip", "ux"]}), True, print)

@@ -72,4 +72,4 @@ def test_a_bad_matrix_is_refused_with_its_line(make, matrix, said):
 )
 def test_a_bad_flag_is_refused(make, overrides, said):
     with pytest.raises(UsageError, match=said):
-        expand([make("{node: [20, 22]}", "replay: [ls]")], overrides)
+        expand([make("{node: [20, 22]}", "replay: [ls]")], overrides, replay=False)
