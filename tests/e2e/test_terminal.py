@@ -6,6 +6,7 @@ from tests.support.model_server import ModelServer, Say, bash, read
 
 README = "# Start\n\n```sh\nacme-init\n```\n\n```sh\nmkdir out\n```\n"
 NEEDLE = {"success": {"expect_output": {"contains": "needle"}}}
+WRITE_APP = "cat >app.py <<'E'\nprint('needle' + 1)\nE"
 QUICK = {"budgets": {"max_command_seconds": 2}}
 
 # name: verdict, commands, more fields of the task
@@ -14,6 +15,17 @@ CASES = {
     "status-echoed": ("docs_gap", ['acme-init; echo "exit=$?"'], {}),
     "crash-behind-pipe": ("docs_gap", ["sh -c 'echo needle; exit 1' 2>&1 | tail"], NEEDLE),
     "crash-then-output": ("passed", ["ls nothing; echo needle; false; true"], NEEDLE),
+    "source-shown": ("docs_gap", [WRITE_APP, "cat app.py", "head app.py; grep -rn nee ."], NEEDLE),
+    "typed-file-shown": ("docs_gap", ["echo needle | tee out", "cat out"], NEEDLE),
+    "source-in-traceback": ("docs_gap", [WRITE_APP, "python3 app.py || true"], NEEDLE),
+    "source-traced": ("docs_gap", ["set -x", "test -n needle"], NEEDLE),
+    "output-then-failure": ("passed", ["python3 -c 'print(\"needle\")' && false"], NEEDLE),
+    "output-in-a-file": ("passed", ["python3 -c 'print(\"needle\")' >out; cat out"], NEEDLE),
+    "output-of-a-server": (
+        "passed",
+        ["python3 -m http.server", "curl localhost:8000/needle >/dev/null"],
+        NEEDLE,
+    ),
     "own-ifs": ("passed", ["IFS=,", "touch done"], QUICK),
     "left-open": ("passed", ["echo 'a", "cat <<E\na", "if true; then", "touch done"], {}),
     "exec-server": (

@@ -78,6 +78,11 @@ if os.fork() == 0:
     else: time.sleep(600)
 else: os.wait()
 """)
+UNTIL_ENTER = """
+import http.server as h, threading
+threading.Thread(target=h.HTTPServer(('', 7008), None).serve_forever, daemon=True).start()
+input('Press Enter to stop: ')
+"""
 WAITS_FOR_GO = "sh -c 'mkfifo go; read x <go; exit 4'"
 
 STORIES = {
@@ -189,6 +194,7 @@ STORIES = {
         ),
         stop,
         fails(f"{GET}:7002/", exit_code=7),
+        serves(python(UNTIL_ENTER)),
     ],
     "servers-in-the-background": [
         step(f"(sleep 1; {HTTP} 7004) &"),
@@ -207,9 +213,11 @@ STORIES = {
         step("sh -c 'sleep 0.5; exit 3' | cat & disown"),
         late("sh -c"),
         step(f"{WAITS_FOR_GO} &"),
+        step("tail -f /dev/null &"),
         serves(f"{HTTP} 7007"),
         step("echo >go"),
         late(WAITS_FOR_GO),
+        step("kill $!"),
         step("pkill -f 'http.server 700[7]'"),
     ],
     "watchers-and-daemons": [

@@ -8,6 +8,8 @@ from typing import Any
 import pyte
 
 _ENDLESS = 1 << 20
+_FAR = re.compile(r"(?<=[\[;])\d{3,}(?=[\d;]*[A-HXdf`ae])")  # a move past the edge of the screen
+_CODE = re.compile(r"\x1b\[[\d;]*\d{3}[\d;]*[A-Za-z`]")
 _NO_WIDTH = re.compile("([\u200b-\u200f\u2060\ufe00-\ufe0f]+)")  # pyte drops the text after these
 
 
@@ -68,7 +70,10 @@ class _Sheet(pyte.Screen):
         return ["".join(row[x].data for x in range(max(row, default=-1) + 1)) for row in rows]
 
 
-def emulate(text: str) -> list[str]:
+def emulate(text: str, columns: int) -> list[str]:
+    text = _CODE.sub(
+        lambda code: _FAR.sub(lambda n: str(min(int(n[0][:4]), columns)), code[0]), text
+    )
     sheet = _Sheet()
     stream = pyte.Stream(sheet)
     for line in text.replace("\n", "\r\n").splitlines(keepends=True):

@@ -15,7 +15,7 @@ from quickstarted.sandbox.session.job import Job
 from quickstarted.sandbox.session.ports import names_a_server
 from quickstarted.sandbox.session.processes import Process, family, started_since
 from quickstarted.sandbox.session.pty import Pty
-from quickstarted.sandbox.session.questions import Question, find_question, is_asking
+from quickstarted.sandbox.session.questions import find_question, is_asking
 from quickstarted.sandbox.session.shells import Shells
 
 _ANNOUNCES = re.compile(
@@ -25,6 +25,7 @@ _UNTIL_STOPPED = re.compile(r"(?:ctrl|control)[-+ ]?c\b", re.IGNORECASE)
 _WATCHES = re.compile(r"\bwatching\b|waiting for (?:file )?changes|watch mode", re.IGNORECASE)
 _FOLLOWS = re.compile(r"\b(?:tail|logs)\b.* (?:-\w*[fF]|--follow)\b| --watch\b")
 _QUIT_KEY = re.compile(r"\bq to quit|\(q\)uit|^\(END\)|^--More--|^:$", re.IGNORECASE | re.MULTILINE)
+_KEY_STOPS = re.compile(r"\bto (?:stop|exit|quit|shut|close|end|terminate)", re.IGNORECASE)
 _SHELLS = frozenset({"bash", "sh", "dash", "ash", "zsh", "ksh", "fish"})
 _SHELL_PROMPT = re.compile(r"[$#%\u276f]\s*$")
 _FIRST_EPHEMERAL_PORT = 32768
@@ -101,7 +102,8 @@ class Foreground:
 
     def _keyboard(self, activity: Activity, rows: list[str]) -> Finding | None:
         """Deal with a command that waits for keys."""
-        screen, stays = self._pty.screen, self._command.leave_running or bool(self.ports)
+        screen, command = self._pty.screen, self._command
+        stays = command.leave_running or (command.may_be_server and bool(self.ports))
         if screen.is_full_screen or (
             screen.repaints_since(self._job.screen_from) and self._is_raw()
         ):
@@ -116,8 +118,10 @@ class Foreground:
         if not stays and _QUIT_KEY.search("\n".join(rows[-8:])) and self._is_raw():
             return self._quit(activity)
         question = find_question(rows, surely_reads=reads)
+        if question and stays and (question.is_repl or _KEY_STOPS.search(question.text)):
+            return None
         if question and is_asking(question) and not (self.ports and question.on_own_row):
-            if not self._waits_for(question, activity):
+            if not self._awaits_keys(activity):
                 return None
         elif stays or not self._reads_everything(activity, rows):
             return None
@@ -127,9 +131,7 @@ class Foreground:
         )
         return None if answered else Finding.UNANSWERED
 
-    def _waits_for(self, question: Question, activity: Activity) -> bool:
-        if question.is_repl and self._command.leave_running:
-            return False
+    def _awaits_keys(self, activity: Activity) -> bool:
         if activity.readers:
             return True
         if self._is_raw() or self._polls_terminal():
@@ -190,7 +192,8 @@ class Foreground:
         """How long a command with a port must be idle. A likely job gets the most time."""
         if self._command.leave_running:
             return 0.2
-        certain = bool(_UNTIL_STOPPED.search(said)) or names_a_server(self._command.text)
+        says_how_to_stop = _UNTIL_STOPPED.search(said) or _KEY_STOPS.search(said)
+        certain = bool(says_how_to_stop) or names_a_server(self._command.text)
         announced = certain or bool(_ANNOUNCES.search(said))
         if not self._command.may_be_server:
             return 20 if announced and activity.accepts else math.inf

@@ -8,6 +8,7 @@ same and that it does report. No line is added, so line numbers stay those of th
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
@@ -61,9 +62,10 @@ class Script:
 
     def line_at(self, number: int) -> Line | None:
         """The rows of the innermost pipeline that stands on this line."""
-        found = None
+        found, first, counted = None, 1, 0
         for pipeline in self.cuts.pipelines:
-            first = self.text.count("\n", 0, pipeline.start) + 1
+            first += self.text.count("\n", counted, pipeline.start)
+            counted = pipeline.start
             if first > number:
                 break
             last = first + self.text.count("\n", pipeline.start, pipeline.end)
@@ -112,6 +114,7 @@ class _Rewriter:
         self._role = role
         self._bash = bash
         self._pipelines = cuts.pipelines
+        self._list_starts = {each.start for each in self._pipelines if each.starts_list}
 
     def _source(self, pipeline: Pipeline) -> str:
         return self._text[pipeline.start : pipeline.end]
@@ -124,18 +127,19 @@ class _Rewriter:
         """A report before each line, which also judges the status that the line before left."""
         policy = "go"
         allowed = [each.start for each in self._pipelines if self._may_be_false(each)]
+        after_and = {p.next.start for p in self._pipelines if p.joint == "&&" and p.next}
         for line in split_lines(self._text, self._cuts):
             for place, end in self._places_of(line):
                 if "PIPESTATUS" not in place.text:  # which a report would overwrite
                     leaves = ":exit" if re.match(r"\s*exit\b", place.text) else ""
                     report = self._report(f"{len(self.places)}{leaves}", policy)
-                    chained = self._text[: place.start].rstrip().endswith("&&")
+                    chained = place.start in after_and
                     yield place.start, 0, f"{report}{' &&' if chained else ';'} "
                 self.places.append(place)
                 policy = "judge"
                 if self._role == Role.MODEL:
                     policy = "go"
-                elif any(place.start <= start < end for start in allowed):
+                elif bisect_left(allowed, place.start) < bisect_left(allowed, end):
                     policy = "allow"
         self.last_report = self._report(":exit", policy)
 
@@ -143,8 +147,8 @@ class _Rewriter:
         """A model chains much on one line, and sh has no ERR trap: there, each part reports."""
         parts = list(line.parts)
         if self._role != Role.MODEL:
-            starts = {each.start for each in self._pipelines if each.starts_list}
-            if self._bash or len(starts & {start for start, _ in parts}) < 2:
+            starts = self._list_starts
+            if self._bash or sum(start in starts for start, _ in parts) < 2:
                 return [(line, parts[-1][1])]
             heads = [start for start, _ in parts if start in starts]
             ends = [max(b for a, b in parts if a < head) for head in heads[1:]]
@@ -216,9 +220,9 @@ class _Rewriter:
         commands = [self._text[start:end] for start, end in pipeline.commands]
         for index, (start, end) in enumerate(pipeline.commands[:-1]):
             filtered = self._role == Role.CHECK and any(map(_FILTER.match, commands[index + 1 :]))
-            if not (negated or filtered or _CANNOT_FAIL.match(commands[index])):
+            if not (negated or _CANNOT_FAIL.match(commands[index])):
                 yield start, 2, "{ "
-                yield end, 2, "; }"
+                yield end, 2, " && :; }" if filtered else "; }"
         handled = any(each.joint == "||" for each in pipeline.rest_of_list())
         if handled or last.joint == "&" or self._is_guard(pipeline):
             return

@@ -12,7 +12,8 @@ from typing import NamedTuple, TypeVar
 
 from quickstarted.events import Limit, Outcome
 from quickstarted.sandbox.session.instrument import Script
-from quickstarted.sandbox.session.output import Capture, Printed
+from quickstarted.sandbox.session.output import Capture
+from quickstarted.sandbox.session.program_output import ProgramOutput
 from quickstarted.shell.syntax import Line
 
 OutcomeT = TypeVar("OutcomeT", bound=Outcome)
@@ -142,9 +143,6 @@ class Jobs:
     def add(self, job: Job) -> None:
         self._by_id[job.id] = job
 
-    def texts(self) -> list[str]:
-        return [job.script.text for job in list(self._by_id.values())]
-
     def marked(self, current: Job | None, kind: str, payload: str) -> None:
         words = payload.split()
         if kind in ("end", "failed", "cut", "started"):
@@ -180,15 +178,15 @@ class Jobs:
 class Lane:
     """One of the supervisor's two streams. Background processes keep printing into theirs."""
 
-    def __init__(self, jobs: Jobs, printed: Printed | None = None) -> None:
+    def __init__(self, jobs: Jobs, output: ProgramOutput | None = None) -> None:
         self.job: Job | None = None
         self.earlier: list[Job] = []  # those that left jobs in the background
         self._jobs = jobs
-        self._printed = printed
+        self._output = output
 
     def printed(self, data: bytes) -> None:
-        if self._printed:
-            self._printed.write(data)
+        if self._output:
+            self._output.printed.write(data)
         if (job := self.job) and job.status is None:
             job.capture.write(data)
         for each in self.earlier:
@@ -196,4 +194,6 @@ class Lane:
                 each.capture.write(data)
 
     def marked(self, kind: str, payload: str) -> None:
+        if kind == "at" and self._output and self.job and self.job.line:
+            self._output.end_part(self.job.line.text, failed=False, by_model=False)
         self._jobs.marked(self.job, kind, payload)

@@ -12,8 +12,20 @@ from quickstarted.shell.syntax import without_heredocs
 _HOST = r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\])"
 _LOCAL = re.compile(rf"{_HOST}:(\d{{2,5}})\b")
 _URL = re.compile(r"\w+://\S+")
+_ADDRESS = re.compile(r"(\s(?:-[blS]|--(?:bind|listen)\S*?)[ =])?[^\s=]*:\d+")
 _PORT = re.compile(r"(?:^|[\s:=(,]|(?<=\s)-[a-z])(\d{4,5}|80|443)(?![\w.])")
-_CLIENTS = LOOKING_PROGRAMS | {"wget", "http", "https", "xh", "nc", "open", "xdg-open", "kill"}
+_CLIENTS = LOOKING_PROGRAMS | {
+    "cd",
+    "mkdir",
+    "wget",
+    "http",
+    "https",
+    "xh",
+    "nc",
+    "open",
+    "xdg-open",
+    "kill",
+}
 _LAUNCHERS = {
     "sudo",
     "env",
@@ -31,8 +43,8 @@ _INTERPRETER = re.compile(r"python[\d.]*|node|deno|bun|tsx|ruby|php|npm|pnpm|yar
 _SCRIPT = re.compile(r"[\w./-]+\.(?:py|[cm]?[jt]s|rb|go|php)")
 _SERVE_WORD = re.compile(r"dev|start|preview|serve|runserver|(?:\w+[.-])?server")
 _LISTENS = re.compile(
-    r"\b(?:listen|bind|serve\w*|run_app|make_server|(?:app|uvicorn|socketio)\.run|ListenAndServe"
-    r"|create_server|start_server|launch|(?:HTTP|TCP)Server|\w+(?:HTTP|TCP)Server)\("
+    r"\bbind\(\(|\b(?:listen|serve\w*|run_app|make_server|(?:app|uvicorn|socketio)\.run|ListenAndServe"
+    r"|create_server|start_server|\w*(?:HTTP|TCP)Server)\("
 )
 _IN_USE = re.compile(r"EADDRINUSE|(?:address|port).{0,30}(?:in use|already (?:used|taken))", re.I)
 # Programs that serve, by the words that start them, with the port that they take by default.
@@ -63,8 +75,12 @@ def requested_ports(command: str) -> set[int]:
     """The local ports that a command is going to connect to."""
     if not _LOCAL.search(command):
         return set()
-    calls = [" ".join(words) for words in _calls(command) if not _serves(words)]
-    return {int(port) for call in calls for port in _LOCAL.findall(call)}
+    return {
+        port
+        for words in _calls(command)
+        for port in map(int, _LOCAL.findall(" ".join(words)))
+        if not (_serves(words) and port in _named_ports(words, command))
+    }
 
 
 def names_a_server(command: str) -> bool:
@@ -92,10 +108,16 @@ def takes_over(
 
     `read` gives the text of a file that the command runs.
     """
-    earlier = [_identity(words) for words in _calls(server)]
+    earlier = set(filter(None, map(_identity, _calls(server))))
     for words in _calls(command):
         same = same_folder and _identity(words) in earlier
-        code = " ".join(words[1:]) + "".join(map(read, filter(_SCRIPT.fullmatch, words[:3])))
+        if words[0] in _CLIENTS:
+            continue
+        scripts = [word for word in words[:3] if _SCRIPT.fullmatch(word)]
+        runs = _INTERPRETER.fullmatch(words[0]) or words[0] == "go" or words[0] in scripts
+        # With other arguments, the server's own script may be its client.
+        scripts = [name for name in scripts if same or not (same_folder and name in server)]
+        code = " ".join([*words[1:], *map(read, scripts)]) if runs else ""
         listens = bool(_LISTENS.search(code))
         if not (same or listens or _serves(words)):
             continue
@@ -122,23 +144,31 @@ def _serves(words: list[str]) -> bool:
 
 
 def _default_port(words: list[str]) -> set[int]:
-    present = {PurePosixPath(word).name for word in words}
-    return {port for name, port in _SERVERS.items() if present.issuperset(name.split())}
+    if _INTERPRETER.fullmatch(words[0]) or words[0] == "django-admin":
+        words = [word for word in words[1:] if not word.startswith("-") and word != "manage.py"]
+    return {
+        port
+        for name, port in _SERVERS.items()
+        if words[:1] == name.split()[:1] and set(words).issuperset(name.split())
+    }
 
 
-def _identity(words: list[str]) -> tuple[str, ...] | object:
-    """What two calls share if they start the same server. That of a client equals no other."""
-    if words[0] in _CLIENTS or words[0] in ("cd", "source", ".", "export", "tee"):
-        return object()
+def _identity(words: list[str]) -> tuple[str, ...] | None:
+    """What two calls share if they start the same server: all but their options."""
+    if words[0] in _CLIENTS or words[0] in ("source", ".", "export", "tee"):
+        return None
     operands = [word for word in words[1:] if not word.startswith("-") and word != "run"]
     if operands and operands[0] in ("dev", "start", "preview", "serve"):
         return words[0], "dev"
-    return words[0].rstrip("0123456789."), *operands[: 2 if _INTERPRETER.match(words[0]) else 1]
+    return words[0].rstrip("0123456789."), *(word for word in operands if not word.isdigit())
 
 
 def _named_ports(words: list[str], command: str) -> set[int]:
-    variables = re.findall(r"PORT=(\d+)", command)
-    return _numbers(" ".join(words)) | set(map(int, variables))
+    """Those that it is told to open. An address may as well be one that it connects to."""
+    text = _URL.sub("", " ".join(words))
+    if not _default_port(words):
+        text = _ADDRESS.sub(lambda found: found[0] if found[1] else "", text)
+    return _numbers(text) | set(map(int, re.findall(r"\bPORT=(\d+)", command)))
 
 
 def _numbers(text: str) -> set[int]:

@@ -1,53 +1,94 @@
-"""Tells what a model's program printed from mere copies of its source, for `expect_output`."""
+"""Keeps what the reader's programs printed, for `expect_output`, and not copies of their source."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
+from quickstarted.sandbox.session.output import Printed
 from quickstarted.shell.effects import programs
 
 _VIEWERS = frozenset(
     {"cat", "tac", "head", "tail", "less", "more", "nl", "bat", "grep", "egrep", "rg", "sed"}
     | {"awk", "diff", "strings"}
 )
-_SOURCE = re.compile(
-    r"\.(?:py|[cm]?[jt]sx?|vue|svelte|rb|go|rs|java|kt|c|cpp|h|php|sh|ipynb|md|rst)$"
-)
-_QUOTED = re.compile(
-    r'^ *File ".*", line \d+.*\n(?: {4,}.*\n)*'  # Python's traceback
+_MAY_SHOW = re.compile(rf"\b(?:{'|'.join(_VIEWERS)}|git|tee|history|declare)\b")
+_SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|vue|svelte|rb|go|rs|java|kt|c|cpp|h|php|sh|ipynb)$")
+_TRACEBACK = re.compile(
+    r'^ *File ".*", line \d+.*\n(?: {4,}.*\n)*'
     r"|^\S+:\d+: \w*Warning: .*\n  .*\n"
-    r"|^\S+:\d+\n.*\n *\^+ *\n"  # Node's
-    r"|^[│ ]*(?:[>❱] *)?\d+ +[|│] .*\n"  # a numbered excerpt
-    r"|^\++ .*\n",  # set -x
+    r"|^\S+:\d+\n.*\n *\^+ *\n",  # Node's
     re.MULTILINE,
 )
+_POINTS_AT_LINE = re.compile(r"^[│ ]*[>❱] *\d+ ", re.MULTILINE)
+_EXCERPT = re.compile(r"^[│ ]*(?:[>❱] *)?\d+ +[|│].*\n", re.MULTILINE)
+_TRACES = re.compile(r"\b(?:set|bash|sh) +(?:-\w+ +)*-\w*x|xtrace")
+_TRACE = re.compile(r"^\++ .*\n", re.MULTILINE)
 
 
-def without_quoted_source(text: str) -> str:
-    return _QUOTED.sub("", text)
+class ProgramOutput:
+    """`given` are the paths that the task copies into the workspace."""
+
+    def __init__(self, printed: Printed, given: Collection[str]) -> None:
+        self.printed = printed
+        self._given = given
+        self._commands: list[str] = []
+        self._traces = False
+
+    def begin(self, command: str) -> None:
+        self._commands.append(command)
+        self._traces |= bool(_TRACES.search(command))
+        self.printed.begin_command()
+
+    def write(self, text: str) -> None:
+        """Keep whole rows of text, without the source that an error or `set -x` quotes."""
+        text = _TRACEBACK.sub("", text)
+        if _POINTS_AT_LINE.search(text):
+            text = _EXCERPT.sub("", text)
+        self.printed.write((_TRACE.sub("", text) if self._traces else text).encode())
+
+    def end_part(self, part: str, *, failed: bool, by_model: bool) -> None:
+        """Drop what this part of a command printed, if it failed or only showed source."""
+        shows = _MAY_SHOW.search(part) and self._shows_source(part, by_model)
+        self.printed.end_part(forget=failed or bool(shows))
+
+    def _shows_source(self, part: str, by_model: bool) -> bool:
+        """A page may show code that its tool generated. A model has to run something."""
+        if not (calls := programs(part)):
+            return False
+        first, *rest = calls[0]
+        if by_model and _echoes(calls, part):
+            return True
+        if any(words[0] not in _VIEWERS | {"sort", "uniq", "cut"} for words in calls):
+            return False
+        files = [word for word in rest if not word.startswith("-")]
+        sources = [name for name in files if _SOURCE.search(name)]
+        if not by_model:
+            return any(self._was_typed(name) or self._was_given(name) for name in sources)
+        searches = first == "rg" or (first == "grep" and any(map(_is_recursive, rest)))
+        return bool(searches or sources) or any(map(self._was_typed, files))
+
+    def _was_given(self, name: str) -> bool:
+        name = name.removeprefix("./")
+        return any(path in (".", name) or name.startswith(f"{path}/") for path in self._given)
+
+    def _was_typed(self, name: str) -> bool:
+        target = rf"(?:>|\btee) *['\"]?(?:\S*/)?{re.escape(name.rpartition('/')[2])}(?![\w.])"
+        typed = re.compile(
+            rf"(?:^|[;&|]) *(?:cat|echo|printf)\b[^;&|\n]*?(?:\| *(?=tee))?{target}", re.MULTILINE
+        )
+        return any(map(typed.search, self._commands))
 
 
-def shows_source(part: str, commands: Iterable[str]) -> bool:
-    """Whether this part of a command prints source code, or a file that `commands` typed out."""
-    calls = programs(part)
-    if not calls:
-        return False
+def _is_recursive(option: str) -> bool:
+    return bool(re.match(r"-\w*[rR]", option))
+
+
+def _echoes(calls: list[list[str]], part: str) -> bool:
+    """Whether it repeats what the model wrote."""
     first, *rest = calls[0]
     if first == "git":
         return bool({"diff", "show", "grep", "blame"} & set(rest[:2]))
-    if first in ("history", "type", "declare") or (first == "tee" and "<<" in part):
-        return True
-    if first in ("cat", "echo", "printf") and calls[-1][0] == "tee":
-        return first != "cat" or not rest
-    if any(words[0] not in _VIEWERS | {"sort", "uniq", "cut"} for words in calls):
-        return False
-    files = [word for word in rest if not word.startswith("-")]
-    searches = first in ("rg", "grep") and any(re.match(r"-\w*[rR]", word) for word in rest)
-    return searches or any(_SOURCE.search(name) or _was_typed(name, commands) for name in files)
-
-
-def _was_typed(name: str, commands: Iterable[str]) -> bool:
-    target = rf"(?:>|\btee) *['\"]?(?:\S*/)?{re.escape(name.rpartition('/')[2])}(?![\w.])"
-    typed = re.compile(rf"(?:^|[;&]) *(?:cat|echo|printf|tee)\b[^;&|\n]*?{target}", re.MULTILINE)
-    return any(map(typed.search, commands))
+    if calls[-1][0] == "tee" and len(calls) <= 2:
+        return first in ("echo", "printf") or (first in ("cat", "tee") and "<<" in part)
+    return first in ("history", "declare")

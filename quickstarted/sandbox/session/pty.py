@@ -9,9 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol
 
 from quickstarted.errors import HarnessError
-from quickstarted.sandbox.session.instrument import Role
 from quickstarted.sandbox.session.job import KILLED, TIMED_OUT, Job
-from quickstarted.sandbox.session.program_output import shows_source, without_quoted_source
 from quickstarted.sandbox.session.screen import COLUMNS, ROWS, Screen
 from quickstarted.sandbox.session.shells import Shells
 from quickstarted.sandbox.session.supervisor import Marks, script, write_file
@@ -55,7 +53,6 @@ class Pty:
         self._path = f"{supervisor.folder}/{name}"
         self.state = f"{self._path}.state"
         self._typed: Job | None = None  # typed, and not yet begun
-        self._role = Role.STEP
         self._earlier: list[Job] = []  # those that left jobs in the background
         self._plumbing = re.compile(rf"^.*{re.escape(supervisor.folder)}.*\n|{_JOB_NOTICE}", re.M)
         self._ready = threading.Event()
@@ -85,10 +82,10 @@ class Pty:
         if not self._ready.wait(_START_SECONDS) or not self.login:
             raise HarnessError("The reader's terminal did not start in the sandbox.")
 
-    def write_command(self, job: Job, role: Role) -> str:
+    def write_command(self, job: Job) -> str:
         """The request that stores a job's script. A shell that is new to us reads ours first."""
         own = shlex.quote(" ".join(job.script.cuts.functions))
-        allow = "1" if role == Role.MODEL else "''"
+        allow = "1" if job.script.as_typed else "''"
         begin = (
             f'{{ [ "${{__qs_shell_pid-}}" = $$ ] || . {self._path}.start; '
             f'__qs_begin {job.id} {self._path} {allow} {own} "$__qs_last" && : "$__qs_last"; '
@@ -96,9 +93,9 @@ class Pty:
         )
         return write_file(self._path, begin + job.script.body)
 
-    def start(self, job: Job, role: Role) -> None:
-        self._typed, self._role = job, role
-        stdin = " </dev/null" if role == Role.MODEL else ""
+    def start(self, job: Job) -> None:
+        self._typed = job
+        stdin = " </dev/null" if job.script.as_typed else ""
         self.type(f"{_ERASE_LINE}. {self._path}{stdin}; {{ __qs_done $?; }} 2>/dev/null\n")
 
     def reap(self) -> None:
@@ -132,8 +129,7 @@ class Pty:
             self.screen.flush()
             job, self.job = self.job, None
             if job:
-                if self._role == Role.MODEL:
-                    self._end_part(job, failed=bool(status) and not job.released)
+                self._end_part(job, failed=bool(status or job.timed_out))
                 if job.running_children:
                     self._earlier.append(job)
                 job.end(status)
@@ -177,9 +173,8 @@ class Pty:
         for each in [job, *(each for each in self._earlier if each.running_children)]:
             if each and not each.released:
                 each.capture.write(data)
-        if printed := self._shells.printed:
-            is_model = self._role == Role.MODEL
-            printed.write(without_quoted_source(text).encode() if is_model else data)
+        if self._shells.output:
+            self._shells.output.write(text)
 
     def _marked(self, kind: str, payload: str) -> None:
         words = payload.split()
@@ -193,7 +188,7 @@ class Pty:
                 self.end_job(int(payload))
         elif kind == "closed":
             self._closed(int(payload))
-        elif kind == "at" and self.job and self._role == Role.MODEL:
+        elif kind == "at" and self.job:
             self.screen.flush()
             statuses = set(re.findall(r"\d+", payload.partition(" ")[2]))
             # `crash | tail` exits 0, with a traceback. `timeout 5 SERVER` does not.
@@ -211,10 +206,12 @@ class Pty:
         if self.job:
             self.job.shells |= {self.login, shell}
             self.job.screen_from = self.screen.size
-        if printed := self._shells.printed:
-            printed.begin_command()
+            if self._shells.output:
+                self._shells.output.begin(self.job.script.text)
 
     def _end_part(self, job: Job, *, failed: bool) -> None:
-        if printed := self._shells.printed:
-            part = job.line.text if job.line else ""
-            printed.end_part(forget=failed or shows_source(part, self._shells.jobs.texts()))
+        if self._shells.output and job.line:
+            by_model = job.script.as_typed
+            self._shells.output.end_part(
+                job.line.text, failed=failed and by_model, by_model=by_model
+            )

@@ -16,7 +16,7 @@ _ASKS = re.compile(r"[?:]\s*(?:[(\[][^)\]]*[)\]]\s*)?$")
 _ANY_KEY = re.compile(r"\b(?:press|hit)\W+(?:enter|return|any key|a key)\b", re.IGNORECASE)
 _REPL = re.compile(r"\s*(?:(?:\S+ ?){0,3}?(?:>|=[#>]|❯)|In \[\d+\]:|\(i?[Pp]db\+*\)|\.\.\.:?)\s*")
 _HINT = r"\([^)]*\)|\[[^\]]*\]"
-_AFTER_QUESTION = re.compile(rf"(?:[\s:?›»…·>]|\.\.\.|{_HINT})*")
+_AFTER_QUESTION = re.compile(rf"(?:[\s:?›»…·>]|\.\.\.|- Use arrow.*|{_HINT})*")
 _CHOSEN = re.compile(r"[❯›●◉>»➤→▸]\s+(?:[◯◉○●◻◼]\s*)?(.+?)(?: / |$)")
 _MENU_ROW = re.compile(r"[\s│|]*[❯●◉>»➤→▸]\s+\S")
 _DECLINES = re.compile(r"[(\[]y(?:es)?/(?:No?|no?)[)\]](?!\s*[(\[])")

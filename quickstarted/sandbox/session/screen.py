@@ -37,7 +37,7 @@ def render(raw: str) -> list[str]:
     end = max(found.end() for found in _REDRAWS.finditer(text, first.start()))
     below = text[end:].split("\n")[ROWS:]
     end = len(text) - sum(map(len, below)) - len(below)
-    return [without_colour(row) for row in (*above, *emulate(text[start:end]), *below)]
+    return [without_colour(row) for row in (*above, *emulate(text[start:end], COLUMNS), *below)]
 
 
 class Screen:

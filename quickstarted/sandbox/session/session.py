@@ -14,6 +14,7 @@ from quickstarted.sandbox.session.background import Background
 from quickstarted.sandbox.session.check import run_check
 from quickstarted.sandbox.session.helpers import CheckContext
 from quickstarted.sandbox.session.output import Printed
+from quickstarted.sandbox.session.program_output import ProgramOutput
 from quickstarted.sandbox.session.pty import PtyStream
 from quickstarted.sandbox.session.shells import HARNESS, READER, Shells
 from quickstarted.sandbox.session.supervisor import ByteStream, Supervisor
@@ -63,7 +64,8 @@ class Session(ABC):
 
     def _connect(self, stream: ByteStream) -> Shells:
         self._supervisors.append(connected := Supervisor(stream))
-        return Shells(connected, self._as_root, self.task.budgets.max_output_chars, self.printed)
+        kept = ProgramOutput(self.printed, self.task.files) if self.printed else None
+        return Shells(connected, self._as_root, self.task.budgets.max_output_chars, kept)
 
     def _await_network(self, command: str) -> None:
         """The gateway starts on demand, and a client with a short timeout would give up on it."""

@@ -9,12 +9,13 @@ import time
 from collections.abc import Callable
 
 from quickstarted.events import Limit
-from quickstarted.sandbox.session import output, readiness
+from quickstarted.sandbox.session import readiness
 from quickstarted.sandbox.session.activity import Survey
 from quickstarted.sandbox.session.instrument import Role, instrument
 from quickstarted.sandbox.session.job import KILLED, TIMED_OUT, Job, Jobs, Lane
-from quickstarted.sandbox.session.output import Capture, Printed
+from quickstarted.sandbox.session.output import MAX_BYTES, Capture
 from quickstarted.sandbox.session.processes import Process, Processes, family, started_since
+from quickstarted.sandbox.session.program_output import ProgramOutput
 from quickstarted.sandbox.session.supervisor import (
     DESCRIPTOR,
     STDERR,
@@ -37,13 +38,13 @@ class Shells:
         supervisor: Supervisor,
         as_root: Callable[[str], object],
         max_chars: int,
-        printed: Printed | None = None,
+        kept: ProgramOutput | None = None,
     ) -> None:
         self.supervisor = supervisor
         self.processes = Processes(supervisor, as_root)
         self.jobs = Jobs()
-        self.printed = printed
-        self._lanes = {READER: Lane(self.jobs, printed), HARNESS: Lane(self.jobs)}
+        self.output = kept
+        self._lanes = {READER: Lane(self.jobs, kept), HARNESS: Lane(self.jobs)}
         supervisor.listeners.update(self._lanes)
         self._max_chars = max_chars
         self._killed_for_memory = False
@@ -61,8 +62,8 @@ class Shells:
         """Make a job the current one of its lane."""
         job = self._lanes[lane].job = self.new_job(text, role)
         job.before = self.processes.pids()
-        if self.printed and lane == READER:
-            self.printed.begin_command()
+        if self.output and lane == READER:
+            self.output.begin(text)
         return job
 
     def run(
@@ -99,8 +100,8 @@ class Shells:
         if job.running_children:
             self._lanes[lane].earlier.append(job)
         self.finish(job)
-        if job.failed and self.printed and lane == READER:
-            self.printed.forget_command()
+        if job.failed and self.output and lane == READER:
+            self.output.printed.forget_command()
         return job
 
     def _fresh_script(self, job: Job, lane: int, path: str, prelude: str) -> str:
@@ -162,7 +163,7 @@ class Shells:
         self.supervisor.send(f"echo >{self.supervisor.folder}/go-{job.id} &")
 
     def _overran(self, job: Job, deadline: float) -> bool:
-        if job.capture.size > output.MAX_BYTES:
+        if job.capture.size > MAX_BYTES:
             job.limit = "output"
             job.end(KILLED)
         elif time.monotonic() >= deadline:

@@ -85,9 +85,9 @@ class ShellTerminal:
         self.flush()
         pty = self._window()
         job = self._shells.new_job(self._fitted(command.text, pty), role, on_terminal=True)
-        self._supervisor.send(pty.write_command(job, role))
+        self._supervisor.send(pty.write_command(job))
         job.before = self._shells.processes.pids()  # and the script is written once they are known
-        pty.start(job, role)
+        pty.start(job)
         watch = Foreground(self._shells, pty, job, command, self._background.ports)
         if not self._shells.wait(job, seconds, watch.look):
             self._kill(pty, job)
@@ -95,8 +95,8 @@ class ShellTerminal:
             self._act_on(watch, pty, job, command)
         self._supervisor.ensure_alive()
         self._shells.finish(job)
-        if role == Role.STEP and job.failed and self._shells.printed:
-            self._shells.printed.forget_command()
+        if role == Role.STEP and job.failed and self._shells.output:
+            self._shells.output.printed.forget_command()
         if job.status is not None and watch.finding != Finding.SHELL:
             self._background.add(job, command, pty)
         dialogue = watch.dialogue
