@@ -4,7 +4,7 @@ branding: {icon: book-open, color: green}
 
 inputs:
   tasks:
-    description: Task files, folders or globs, split as a shell would but never expanded. Default is tasks/.
+    description: Task files, docs pages, folders or globs, split as a shell would but never expanded. Default is tasks/.
   agent:
     description: replay (the default), claude, openai or gemini. A model's key goes in the step's env.
   model:

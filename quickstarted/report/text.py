@@ -11,7 +11,7 @@ from quickstarted.report.advice import next_steps
 from quickstarted.report.fixes import rank_fixes
 from quickstarted.report.grid import grids
 from quickstarted.report.wording import excerpt, one_line, plain
-from quickstarted.results import Classification, Friction, Results, Run
+from quickstarted.results import Blame, Classification, Friction, Results, Run
 from quickstarted.text import without_ci_commands
 
 _MOST_FIXES = 3
@@ -43,8 +43,8 @@ def sandbox_commands(run: Run) -> list[str]:
     return [f"qs shell {sandbox}", f"qs check {task} --sandbox {sandbox}", f"qs clean {sandbox}"]
 
 
-def _evidence(command: str, output: str) -> list[str]:
-    mark, indent = ("", 3) if wording.is_session(command) else ("$", 4)
+def _evidence(command: str, output: str, blame: Blame | None = None) -> list[str]:
+    mark, indent = ("", 3) if wording.is_example(command, blame) else ("$", 4)
     return quoted(wording.typed(command), mark, indent) + quoted(excerpt(output))
 
 
@@ -54,14 +54,14 @@ def _failures(run: Run) -> Iterator[str]:
     if run.failure:
         if not run.reason.lower().removeprefix("the ").startswith(run.failure.phase):
             yield f"  {wording.failed_command(run.failure)}:"  # the reason names another command
-        yield from _evidence(run.failure.command, run.failure.output)
+        yield from _evidence(run.failure.command, run.failure.output, run.blame)
     if run.blame:
         yield f"  page: {one_line(wording.blamed_place(run.blame))}"
     for gap in run.other_gaps:
         yield f"  also broken: {one_line(wording.blamed_place(gap.blame))}"
         yield f"    {one_line(gap.reason)}"
         if gap.failure:
-            yield from _evidence(gap.failure.command, gap.failure.output)
+            yield from _evidence(gap.failure.command, gap.failure.output, gap.blame)
 
 
 def _friction(friction: Friction) -> Iterator[str]:

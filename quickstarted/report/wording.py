@@ -63,6 +63,12 @@ def is_session(command: str) -> bool:
     return command.startswith(">>> ")
 
 
+def is_example(command: str, blame: Blame | None) -> bool:
+    """Whether a step is a whole block of several lines, such as a program, and so has no prompt."""
+    block = ((blame and blame.block) or "").strip()
+    return is_session(command) or ("\n" in block and command.strip() == block)
+
+
 def first_lines(text: str, most: int) -> str:
     kept = whole(text).split("\n")
     more = [f"[{count(len(kept) - most, 'more line')}]"] if kept[most + 1 :] else kept[most:]

@@ -6,6 +6,7 @@ from quickstarted import events as e
 from quickstarted.results import Blame, TaskEdit
 from tests.report.samples import (
     FRICTION,
+    INSTALL,
     NO_PACKAGE,
     PIP_FAILURE,
     dated_sweeps,
@@ -140,3 +141,9 @@ def test_an_attempt_shows_prompts_late_failures_and_what_a_step_revealed(visit):
     assert attempt.locator("li > b").all_inner_texts() == ["step 1", "friction", "step 2"]
     for part in ('answered "Name?" with Enter', "curly quotes", "in the background", "crashed"):
         assert part in attempt.inner_text()
+
+
+def test_a_program_is_not_repeated_beside_itself_as_a_shell_command(visit):
+    failure = NO_PACKAGE.model_copy(update={"command": INSTALL.block})
+    card = visit(sweep("out", runs("g", failure=failure)) / "report.html").locator(".fix")
+    assert card.locator(".terminal").inner_text() == "No acme-cli"
