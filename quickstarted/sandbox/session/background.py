@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import posixpath
 import re
 import shlex
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from quickstarted.sandbox.base import WORKSPACE, PageCommand
 from quickstarted.sandbox.session import readiness
@@ -20,6 +21,7 @@ from quickstarted.sandbox.session.pty import CTRL_C, Pty
 from quickstarted.sandbox.session.running import Running, wait_until
 from quickstarted.sandbox.session.shells import Shells
 from quickstarted.shell.effects import programs
+from quickstarted.task.success import Success
 
 _STOP_SECONDS = 5
 _AT_REST_SECONDS = 0.5
@@ -41,7 +43,8 @@ class Background:
         """Take note of what a command that has ended left behind, and of what it stopped."""
         if _STOPS.search(command.text) and self._running:
             self._release_the_stopped()
-        if not (job.running_children or self._processes.pids() - job.before - job.shells):
+        now = job.after or self._processes.pids()
+        if not (job.running_children or now - job.before - job.shells):
             return
         survey, supervisor = self._shells.survey(), self._shells.supervisor.pid
         self.ports = survey.listening
@@ -84,9 +87,23 @@ class Background:
             readiness.wait(self._shells.survey, jobs, command, time.monotonic() + seconds)
         self._free_ports(command, alive, shell)
         if _STOPS.search(command):
-            self._collect()  # so that what had failed before is not taken to have been stopped
-            for each in alive:
-                each.had_failed = each.has_failed
+            self._note_failures()
+
+    def _note_failures(self) -> None:
+        """So that what has failed by now is not later taken to have been stopped."""
+        self._collect()
+        for each in self._running:
+            each.had_failed = each.has_failed
+
+    @contextlib.contextmanager
+    def during_check(self, success: Success) -> Iterator[None]:
+        """A check may stop a reader's server, to start its own."""
+        stops = self._alive() and (success.serve or _STOPS.search(success.script or ""))
+        if stops:
+            self._note_failures()
+        yield
+        if stops:
+            self._release_the_stopped()
 
     def _free_ports(self, command: str, alive: list[Running], shell: int | None) -> None:
         folder = (shell and self._processes.folder_of(shell)) or WORKSPACE

@@ -47,6 +47,7 @@ class Job:
         self.script = script
         self.capture = capture
         self.before: set[int] = set()  # the processes that were there when it began
+        self.after: set[int] | None = None  # and when it ended, if its shell said so
         self.shells: set[int] = set()  # the processes of ours that run it
         self.started = time.monotonic()
         self.ended: float | None = None
@@ -147,7 +148,7 @@ class Jobs:
         words = payload.split()
         if kind in ("end", "failed", "cut", "started"):
             if job := self._by_id.get(words[0]):
-                self._about(job, kind, [int(word) for word in words[1:]])
+                self._about(job, kind, [int(word) for word in re.findall(r"-?\d+", payload)[1:]])
         elif kind in ("reaped", "waited"):
             if found := self._children.pop(payload.partition(" ")[0], None):
                 # After `wait PID`, the status is that of the `wait`.
@@ -165,6 +166,8 @@ class Jobs:
 
     def _about(self, job: Job, kind: str, numbers: list[int]) -> None:
         if kind == "end":
+            if job.status is None:
+                job.after = set(numbers[1:]) or None
             job.end(numbers[0])
         elif kind == "started":
             job.children.append(child := Child(numbers[0], job.script.line_at(numbers[1])))

@@ -31,6 +31,10 @@ class Process:
     ticks: int  # CPU time with that of its ended children, in hundredths of a second
 
 
+def parse_pids(paths: str) -> set[int]:
+    return set(map(int, re.findall(r"\d+", paths)))
+
+
 def parse_table(rows: Iterable[str]) -> list[Process]:
     """The living processes among rows of /proc/PID/stat."""
     table = []
@@ -71,7 +75,7 @@ class Processes:
 
     def pids(self) -> set[int]:
         """Much cheaper than the table."""
-        return set(map(int, re.findall(r"\d+", self._supervisor.ask("__qs_pids")[0])))
+        return parse_pids(self._supervisor.ask("__qs_pids")[0])
 
     def folder_of(self, pid: int) -> str:
         return "".join(self._supervisor.ask(f'(cd -P /proc/{pid}/cwd && __qs_row "$PWD")'))

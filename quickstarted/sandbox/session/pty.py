@@ -37,10 +37,14 @@ class PtyStream(Protocol):
 
 
 class Pty:
-    """`resume` is shell text that takes over the state of an earlier window."""
+    """It takes over the variables, functions and folder of the `earlier` window."""
 
     def __init__(
-        self, shells: Shells, open_pty: Callable[[Sequence[str]], PtyStream], name: str, resume: str
+        self,
+        shells: Shells,
+        open_pty: Callable[[Sequence[str]], PtyStream],
+        name: str,
+        earlier: Pty | None,
     ) -> None:
         self.job: Job | None = None  # the one in the foreground
         self.is_closed = self.is_frozen = False
@@ -56,17 +60,23 @@ class Pty:
         self._earlier: list[Job] = []  # those that left jobs in the background
         self._plumbing = re.compile(rf"^.*{re.escape(supervisor.folder)}.*\n|{_JOB_NOTICE}", re.M)
         self._ready = threading.Event()
-        self._write_scripts(resume)
+        self._write_scripts(earlier)
         self._stream = open_pty(["sh", f"{self._path}.login"])
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def _write_scripts(self, resume: str) -> None:
+    def _write_scripts(self, earlier: Pty | None) -> None:
         supervisor = self._supervisor
         login = (
             f"__qs_key={supervisor.key} __qs_shell={supervisor.shell} __qs_desk={_DESK} "
             f"__qs_columns={COLUMNS} __qs_rows={ROWS}\n"
             '[ -w "$HOME" ] && [ "$HOME" != / ] || export HOME=/tmp/home\n'
         )
+        resume = ":"
+        if earlier:
+            resume = (
+                f"__qs_earlier={earlier.state}\n{script('resume.sh')}"
+                f"cd -P /proc/{earlier.shell}/cwd"
+            )
         take_over = (
             f"exec 9>&1; . {supervisor.folder}/instrument\n"
             f"__qs_desk={_DESK} __qs_saved={self.state}\n"
@@ -184,8 +194,11 @@ class Pty:
         elif kind == "begin":
             self._begin(int(words[1]))
         elif kind == "prompt":
-            if payload.isdigit():  # and not the prompt's own text, as `set` prints it
-                self.end_job(int(payload))
+            if payload[:1].isdigit():  # and not the prompt's own text, as `set` prints it
+                status, *pids = map(int, re.findall(r"\d+", payload))
+                if self.job and "*" not in payload:
+                    self.job.after = set(pids) or None
+                self.end_job(status)
         elif kind == "closed":
             self._closed(int(payload))
         elif kind == "at" and self.job:

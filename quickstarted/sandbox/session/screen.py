@@ -58,9 +58,11 @@ class Screen:
             self.is_full_screen = switches[-1] == "h"
         if len(self._held) > _HELD:
             end = len(self._held) - _RECENT
-            cut = self._held.rfind("\n", 0, end) + 1 or self._held.rfind("\r", 0, end) + 1 or end
-            self._pass(self._held[:cut])
-            self._held = self._held[cut:]
+            cut = self._held.rfind("\n", 0, end) + 1
+            overwritten = 0 if cut else self._held.rfind("\r", 0, end) + 1  # of a progress bar
+            if not overwritten:
+                self._pass(self._held[: cut or end])
+            self._held = self._held[cut or overwritten or end :]
 
     def flush(self) -> None:
         self._pass(self._held)

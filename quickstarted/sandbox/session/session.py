@@ -96,7 +96,8 @@ class Session(ABC):
 
     def check(self) -> SuccessCheck:
         self._terminal.flush()
-        result = run_check(self.check_context)
+        with self._background.during_check(self.task.success):
+            result = run_check(self.check_context)
         self._network.flush()
         return result
 

@@ -14,7 +14,13 @@ from quickstarted.sandbox.session.activity import Survey
 from quickstarted.sandbox.session.instrument import Role, instrument
 from quickstarted.sandbox.session.job import KILLED, TIMED_OUT, Job, Jobs, Lane
 from quickstarted.sandbox.session.output import MAX_BYTES, Capture
-from quickstarted.sandbox.session.processes import Process, Processes, family, started_since
+from quickstarted.sandbox.session.processes import (
+    Process,
+    Processes,
+    family,
+    parse_pids,
+    started_since,
+)
 from quickstarted.sandbox.session.program_output import ProgramOutput
 from quickstarted.sandbox.session.supervisor import (
     DESCRIPTOR,
@@ -61,7 +67,6 @@ class Shells:
     def begin(self, text: str, lane: int, role: Role = Role.STEP) -> Job:
         """Make a job the current one of its lane."""
         job = self._lanes[lane].job = self.new_job(text, role)
-        job.before = self.processes.pids()
         if self.output and lane == READER:
             self.output.begin(text)
         return job
@@ -82,10 +87,11 @@ class Shells:
         # A shell that stays for its background jobs may still read its file.
         name += f"-{job.id}" if job.script.starts_jobs and lane == READER else ""
         path, descriptor = f"{self.supervisor.folder}/{name}", DESCRIPTOR[lane]
-        (waiter,) = self.supervisor.ask(
+        pids, waiter = self.supervisor.ask(
             f"{write_file(path, self._fresh_script(job, lane, path, prelude))}\n"
-            f"__qs_start {job.id} {path} >&{descriptor}; __qs_row $!"
+            f"__qs_pids; __qs_start {job.id} {path} >&{descriptor}; __qs_row $!"
         )
+        job.before = parse_pids(pids)
         job.shells.add(int(waiter))
 
         def notice_lost_waiter() -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import queue
+import re
 import secrets
 import shlex
 import threading
@@ -29,7 +30,9 @@ _PATIENCE = 60
 
 @functools.cache
 def script(name: str) -> str:
-    return (Path(__file__).parent / "scripts" / name).read_text(encoding="utf-8")
+    """Without comments and indentation, since a shell reads its stdin one byte at a time."""
+    text = (Path(__file__).parent / "scripts" / name).read_text(encoding="utf-8")
+    return re.sub(r"(?m)^ *(?:#.*\n|\n)?", "", text)
 
 
 def write_file(path: str, text: str) -> str:

@@ -152,8 +152,7 @@ class ShellTerminal:
         last = self._ptys[-1] if self._ptys else None
         if last and not (last.is_closed or last.job):
             return last
-        resume = f". {last.state}; cd -P /proc/{last.shell}/cwd" if last else ":"
-        self._ptys.append(pty := Pty(self._shells, self._open_pty, next(self._names), resume))
+        self._ptys.append(pty := Pty(self._shells, self._open_pty, next(self._names), last))
         pty.wait_until_open()
         return pty
 

@@ -15,7 +15,7 @@ __qs_start() {
     (
         cd /workspace || { mkdir /workspace && cd /workspace; } # a reader may have replaced it
         "$__qs_shell" "$2" 9>&1 2>&1
-        __qs_say end "$1" $?
+        __qs_say end "$1" $? /proc/[0-9]*
     ) </dev/null 6>&- 7>&- 8>&- &
 }
 

@@ -8,16 +8,8 @@ if [ -n "${BASH_VERSION-}" ]; then
     exec 9>&-
     set +o emacs +o vi +o history
     __qs_state() {
-        local IFS=$' \t\n' __qs_name __qs_names=__qs_own
         shopt -p
-        for __qs_name in $(compgen -v); do
-            case $__qs_name in
-            __qs_* | BASH* | _ | IFS | *RANDOM | SECONDS | LINENO | FUNCNAME | GROUPS) ;;
-            EPOCH* | PIPESTATUS | DIRSTACK | SHELLOPTS | PPID | UID | EUID | HISTCMD | COMP_*) ;;
-            *) __qs_names+=" $__qs_name" ;;
-            esac
-        done
-        declare -p $__qs_names
+        declare -p
         declare -f
         alias -p
         umask -p
@@ -48,7 +40,8 @@ __qs_done() {
     __qs_status=$1 PS1=$__qs_prompt
     __qs_reap
     __qs_save
-    __qs_say prompt "$1"
+    set -- "$1" /proc/[0-9]*
+    __qs_say prompt "$*"
 }
 
 trap '{ __qs_save; } 2>/dev/null' EXIT
