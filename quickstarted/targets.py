@@ -48,8 +48,12 @@ def load_targets(
     config: Config,
     docs: DocsOptions,
     say: Callable[[str], None] = print,
+    will_run: Callable[[Task], bool] | None = None,
 ) -> list[Task]:
-    """The tasks of the task files, then one task for each page."""
+    """The tasks of the task files, then one task for each page.
+
+    A page whose task `will_run` turns down is not read, so that task is only good for its name.
+    """
     files, pages = split_arguments(arguments)
     tasks = load_tasks(files, examples, config) if files or examples or not pages else []
     names = {task.name.lower() for task in tasks}
@@ -57,6 +61,9 @@ def load_targets(
     for page in pages:
         name = unique_name(page.address, names)
         file = (Path() if page.is_web else Path(page.address).parent) / NO_FILE
+        if will_run and not will_run(unread := _unread(page.address, name, file, config)):
+            tasks.append(unread)
+            continue
         made = draft(page.address, name, file, config, docs)
         if made.runs or made.problem or page.is_named:
             tasks.append(load_draft(made.text, file, config))
@@ -80,6 +87,16 @@ def load_target(
     return tasks[0]
 
 
+def _entrypoint(address: str, file: Path) -> str:
+    return address if "://" in address else os.path.relpath(address or ".", real(file.parent))
+
+
+def _unread(address: str, name: str, file: Path, config: Config) -> Task:
+    from quickstarted.plan.scaffold import scaffold
+
+    return load_draft(scaffold(name, _entrypoint(address, file), None), file, config)
+
+
 def draft(address: str, name: str, file: Path, config: Config, docs: DocsOptions) -> Draft:
     """`file` is where the task is taken to stand, since the page's path starts from there."""
     from quickstarted.docs.service import read_one
@@ -92,8 +109,8 @@ def draft(address: str, name: str, file: Path, config: Config, docs: DocsOptions
     from quickstarted.task.replay import PageReplay
 
     is_web = "://" in address
-    entrypoint = address if is_web else os.path.relpath(address or ".", real(file.parent))
-    load_draft(scaffold(name, entrypoint, None), file, config)  # before anything is fetched
+    entrypoint = _entrypoint(address, file)
+    _unread(address, name, file, config)  # refuses a bad address before anything is fetched
     try:
         page = read_one(address, docs)
     except HarnessError as error:

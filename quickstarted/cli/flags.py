@@ -45,10 +45,12 @@ GithubSummary = Annotated[
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show what each command printed.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show verdicts only.")]
 Affordances = Annotated[
-    Literal["all", "none"], Option(help="With none, a model cannot read llms.txt or pages' .md versions.")
+    Literal["all", "none"],
+    Option(help="With none, a model cannot read llms.txt or pages' .md versions."),
 ]
 ProbeAffordances = Annotated[
-    bool, Option("--probe-affordances", help="Record whether the docs offer llms.txt and .md versions.")
+    bool,
+    Option("--probe-affordances", help="Record whether the docs offer llms.txt and .md versions."),
 ]
 Prices = Annotated[Path | None, Option(metavar="FILE", help="A JSON file of model prices.")]
 RefreshPrices = Annotated[bool, Option("--refresh-prices", help="Fetch current model prices.")]

@@ -20,9 +20,8 @@ def command(name: str, info: str, named: dict[str, str]) -> str:
     """The command that a component stands for, or "" if it is not one of these."""
     if not _NAME.search(name):
         return ""
-    if by_manager := re.search(r"""\bnpm: *(["'`])(.+?)\1""", info):
-        return by_manager[2]
-    if typed := named.get("npm") or named.get("command") or named.get("cmd"):
+    by_manager = re.search(r"""\bnpm[:=][ {\[]*(["'`])(.+?)\1""", info)
+    if typed := by_manager[2] if by_manager else named.get("command") or named.get("cmd"):
         return typed if re.match(r"np[mx] ", typed) else _from_words(typed)
     listed = re.search(r"packages?=\{\[([^\]]*)", info)
     words = re.findall(r"[\w@][\w@/.^~-]*", listed[1]) if listed else []
@@ -42,7 +41,7 @@ def _from_words(typed: str) -> str:
     verb, _, rest = typed.partition(" ")
     if verb in ("install", "add", "i"):
         return f"npm install {rest}".strip()
-    return f"{_VERBS[verb]} {rest}" if verb in _VERBS else f"npx {typed}"
+    return f"{_VERBS[verb]} {rest}" if verb in _VERBS else ""  # only the site knows the program
 
 
 def install(text: str) -> str:

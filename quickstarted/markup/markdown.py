@@ -16,7 +16,7 @@ from quickstarted.markup.outline import Outline
 from quickstarted.markup.source import SourceFile
 from quickstarted.markup.text import Info, attributes, parse_info, without_tags
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w#\"'-])(.*?\n)??\1[ \t]*(?:\n|$)", re.S)
+_FRONT_MATTER = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?=[\w#\"'-])(.*?\n)??\1[ \t]*(?:\n|$)", re.S)
 _ANCHOR = re.compile(r"\{(?:/\*|:)? ?#([\w.:-]+) ?(?:\*/)?\}$")
 _WRAPPERS = re.compile(r"</?(?:div|details|br|p|center)\b[^<>]*>|\s+")
 _TABS = ("tab", "tabitem", "tabs.tab", "tabpanel", "codegroupitem", "code-group-item", "tab-pane")

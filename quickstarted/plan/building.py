@@ -81,7 +81,11 @@ class Builder:
 
     def _step(self, part: Part, kind: Any, typed: str, **fields: Any) -> Step:
         flags = part.marks.flags
-        defaults: dict[str, Any] = {"origin": part.origin, "lines": tuple(part.lines), "guess": part.guess}
+        defaults: dict[str, Any] = {
+            "origin": part.origin,
+            "lines": tuple(part.lines),
+            "guess": part.guess,
+        }
         step = Step(
             kind=kind,
             block=part.block,
@@ -135,7 +139,7 @@ class Builder:
             or part.guess
             or (f"{blanks[0]} may be a placeholder" if blanks else ""),
             optional=typed.optional,
-            ends=commands.ends_by_itself(text),
+            ends=means.role != "scaffold" and commands.ends_by_itself(text),
         )
         if "ignore_output" not in part.marks.flags and not self._opener:
             step.promises += _transcript_promises(part, typed)
@@ -198,9 +202,12 @@ class Builder:
             and saving.first_line
             and not re.search(r"(?i)\b(?:create|replace|new file)\b", part.block.before)
         )
-        if saving.is_partial or part.guess or overwrites:
-            what = part.guess or f"the block at {part.place} may be only a part of {name}"
-            self.doubts.append(Doubt(what, (part.correction("save", name),), f"{name}\n{text}"))
+        if saving.is_partial or overwrites:
+            what = f"the block at {part.place} may be only a part of {name}"
+            whole = (part.correction("save", name),)
+            self.doubts.append(Doubt(what, whole, f"{name}\n{text}", file=name))
+        elif part.guess and not (part.example and part.example.imports):
+            self.doubts.append(Doubt(part.guess, (part.correction("save", name),), name, file=name))
         if saving.command is None:
             return "skip", saving.reason
         example, path = part.example, PurePosixPath(name)

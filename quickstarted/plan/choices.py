@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from quickstarted.plan import cues
 from quickstarted.plan.commands import (
@@ -56,6 +57,7 @@ def choose(parts: Sequence[Part], *, has_project: bool) -> None:
     open_parts = [part for part in parts if part.kept and not part.is_chosen]
     for part in open_parts:
         _skip_other_systems(part)
+    _find_scaffolders(parts)
     _fill_project_names(open_parts)
     _skip_other_managers(parts)
     _skip_repeats(parts)
@@ -79,13 +81,23 @@ def _skip_other_systems(part: Part) -> None:
         above = part.rows[each.row - 1].strip() if each.row and part.rows else ""
         said = f"{above if above.startswith('#') else ''} {each.text.partition(' #')[2]}"
         elsewhere = cues.OTHER_SYSTEM.search(said) and not cues.THIS_SYSTEM.search(said)
+        is_windows = "windows" in f"{said} {cues.last_sentence(part.block.before)}".lower()
         is_portable = each.meaning.manager in REGISTRY_MANAGERS or each.meaning.role == "use"
+        is_portable &= not is_windows or bool(each.meaning.packages)
         if each.meaning.manager in FOREIGN_MANAGERS:
             each.skipped = f"for {each.meaning.manager}"
         elif (elsewhere or cues.is_for_another_system(part.block)) and not is_portable:
             each.skipped = "for another system"
         elif _UNDOES.search(each.text):
             each.skipped = "it uninstalls or publishes"
+
+
+def _find_scaffolders(parts: Sequence[Part]) -> None:
+    """A command has made a project if the next one enters a folder that it names."""
+    for (_, each), (_, following) in pairwise(_typed(parts)):
+        entered = following.meaning.operands[:1] if following.meaning.program == "cd" else ()
+        if each.meaning.role == "use" and set(entered) & set(each.meaning.operands):
+            each.makes = entered[0]
 
 
 def _fill_project_names(parts: Sequence[Part]) -> None:
@@ -201,7 +213,9 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
             signs = [re.split(r"[^a-z0-9]", name)[-1] for name in names]
             signs += [f"${name}" for name in means.packages]
             wanted = any(last_seen.get(sign, -1) >= index for sign in signs) or not names
-            if optional and not part.is_chosen:
+            if means.is_pinned and not new and not part.is_chosen:
+                each.skipped = "another version than the one installed"
+            elif optional and not part.is_chosen:
                 each.optional = True
                 if not wanted or any(map(_HUGE.search, names)):
                     each.skipped = "an optional install that no step asks for"

@@ -69,6 +69,7 @@ class Meaning:
     packages: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
     is_variant: bool = False  # a pre-release, a repository or an upgrade
+    is_pinned: bool = False
     is_global: bool = False
     purposes: frozenset[str] = field(default=frozenset())  # equal for alternatives to one another
     makes: str = ""  # a folder
@@ -112,10 +113,13 @@ def _meaning(words: tuple[str, ...]) -> Meaning:
     if program == "git" and rest[:1] == ["clone"] and rest[1:]:
         folder = PurePosixPath(rest[-1]).name.removesuffix(".git")
         return Meaning("prepare", "git clone", makes=folder)
+    program = "mkdir" if program == "mkdirp" else program
     if program in _PREPARES or _ONLY_ASKS & set(words[1:]) or words[1:] == ("-v",):
         makes = rest[-1] if program == "mkdir" and rest else ""
         return Meaning("prepare", program, makes=makes, operands=tuple(rest))
-    if _MAKES_A_PROJECT & set(rest[:1]) or re.search(r"^create-|-quickstart$", program):
+    if _MAKES_A_PROJECT & set(rest[:1]) or re.search(
+        r"^create-|-(?:quickstart|generator)$|^degit$|^cookiecutter$", program
+    ):
         names = rest[1:] if _MAKES_A_PROJECT & set(rest[:1]) else rest
         return Meaning("scaffold", program, makes=names[0] if names else "")
     return Meaning("use", program, operands=tuple(rest))
@@ -136,6 +140,7 @@ def _of_a_manager(words: tuple[str, ...], program: str, manager: str, rest: list
             packages,
             extras=tuple(re.findall(r"[\w-]+", " ".join(re.findall(r"\w\[(.*?)\]", typed)))),
             is_variant=bool(re.search(variant, typed)),
+            is_pinned=bool(re.search(r"\w(?:@[\d^~v]|[=<]=?\d)", typed)),
             is_global=is_global,
             purposes=frozenset(
                 f"install {_upstream(name)}" for name in packages or [manager in NODE_MANAGERS]

@@ -78,6 +78,12 @@ class Example:
         return bool(_ENDLESS.search(self.source))
 
     @property
+    def may_serve(self) -> bool:
+        return bool(
+            re.search(r"\b(?:listen|serve|run_app|run_server)\(|\.run\((?!main)", self.source)
+        )
+
+    @property
     def has_blanks(self) -> bool:
         """Whether the page left something for the reader to fill in."""
         return bool(_ELIDED.search(self.source))

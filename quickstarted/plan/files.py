@@ -39,8 +39,9 @@ _ENDINGS = {
     "dotenv": "env",
 }
 _USUAL = f"{' '.join(_ENDINGS.values())} toml txt html css xml csv sql conf sh go java php".split()
+_CODE = ("python", "py", "js", "javascript", "ts", "typescript", "json", "yaml")
 _COMMENT = re.compile(
-    r"(?:#|//|--|/\*|<!--) *(?:(?:file(?:name)?:?|contents? of|save (?:this )?(?:file )?as|in) +)?"
+    r"(?:#|//|--|/\*|<!--)[ -]*(?:(?:file(?:name)?:?|contents? of|save (?:this )?(?:file )?as|in) +)?"
     r"(\S+?):?(?: *\*/| *-->)?",
     re.IGNORECASE,
 )
@@ -110,10 +111,14 @@ def suits(name: str, block: Block) -> bool:
     if not is_file_name(name):
         return False
     language, ending = block.language.lower(), name.rpartition(".")[2].lower()
+    if PurePosixPath(name).name.startswith(".env"):
+        return language not in _CODE
     if language in SCRIPTS:
         return ending == "env" or (ending == "sh" and block.text.startswith("#!"))
     if language in PLAIN:  # where `acme.run` is likelier a function than a file
         return ending in _USUAL or not PurePosixPath(name).suffix
+    if language not in _ENDINGS and language not in _USUAL:  # we do not know its ending
+        return ending == language or ending not in _USUAL
     return ending in _ENDINGS.get(language, language).split()
 
 

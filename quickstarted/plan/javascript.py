@@ -120,7 +120,8 @@ def _bound(node: Node) -> set[str]:
     target = node if node.type == "formal_parameters" else field and node.child_by_field_name(field)
     if not target:
         return set()
-    return {_text(n) for n in _walk(target) if n.type in _NAMES or n == target} - {_text(node)}
+    nodes = _walk(target, ("type_annotation",))
+    return {_text(n) for n in nodes if n.type in _NAMES or (n == target and not n.children)}
 
 
 def _describe(example: Example, root: Node, nodes: list[Node]) -> list[_Edit]:
@@ -144,7 +145,9 @@ def _describe(example: Example, root: Node, nodes: list[Node]) -> list[_Edit]:
         if loads and example.is_typescript:
             edits += _type_imports(outer, {name for name in types if counts.get(name) == 1})
         if loads and not re.match(r"import type\b", text):
-            imports |= dict.fromkeys(names - types | {n for n in names if counts[n] > 1}, text)
+            imports |= dict.fromkeys(
+                names - types | {n for n in names if counts.get(n, 0) > 1}, text
+            )
         defines |= names
         example.exports |= bool(re.match(r"export\b|module\.exports|exports\.", text))
         example.is_module |= statement.type in ("import_statement", "export_statement") or any(

@@ -226,10 +226,10 @@ def _leads_to_output(block: Block) -> bool:
 
 
 @functools.lru_cache(maxsize=4096)
-def is_misspelt(word: str) -> bool:
+def is_misspelt(word: str, likeness: float = 0.66) -> bool:
     """Whether it is a letter or two away from a common tool."""
     alike = [name for name in _PROGRAMS if name[0] == word[0] and len(word) > 2 and name != word]
-    return bool(difflib.get_close_matches(word, alike, 1, 0.66))
+    return bool(difflib.get_close_matches(word, alike, 1, likeness))
 
 
 def is_windows_line(text: str) -> bool:

@@ -45,27 +45,23 @@ def _needs(part: Part) -> Iterator[str]:
 
 def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> bool:
     """Give the name to the block that the user most likely means, if there is one."""
-    unnamed: list[Part] = []
+    unnamed: list[Part] = []  # the nearest first
     for part in reversed(recent):
         if part.file == name or part.origin.url != user.origin.url:
             break
+        if part.file.endswith(f"/{name}") and part.named_by != "`save`" and not exists:
+            _save(part, name, user, said=True)  # its comment gives its path in the repository
+            return True
         if _may_be(part, name):
             unnamed.append(part)
     mention = re.compile(rf"(?<![\w.-]){re.escape(name)}\b")
-    mentioned = [x for x in unnamed if mention.search(x.block.before[-200:])]
-    near = [x for x in unnamed if x.block.headings == user.block.headings or x is recent[-1]]
-    if not mentioned and (user.example or user.kept[0].meaning.role != "use"):
-        near = [x for x in near if not x.example and x.block.language not in PLAIN and not exists]
-    if not mentioned and any(
-        x.file and not exists and files.suits(name, x.block) for x in list(recent)[-1:]
-    ):
-        return False  # the page gives that block another name
-    candidates = mentioned or [x for x in near if x.block.language not in PLAIN or x.example]
-    whole = [x for x in candidates if not x.example or x.example.imports]
-    first = next(iter(whole or ([] if exists else candidates)), None)
-    if first is None or (exists and not mentioned and not first.example):
+    first = _likeliest(unnamed, mention, user, recent, exists=exists)
+    if first is None:
+        if exists and any(x.example for x in unnamed):
+            for each in user.kept:
+                each.guess = f"a block before it may be meant to change {name}"
         return False
-    said = bool(mentioned) or bool(mention.search(f"{first.block.after} {user.block.before}"))
+    said = any(map(mention.search, (first.block.before, first.block.after, user.block.before)))
     _save(first, name, user, said)
     defined = set(first.example.defines if first.example else ())
     for later in reversed(unnamed[: unnamed.index(first)]):
@@ -74,6 +70,27 @@ def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> boo
             later.appends = True
             defined |= later.example.defines
     return True
+
+
+def _likeliest(
+    unnamed: list[Part],
+    mention: re.Pattern[str],
+    user: Part,
+    recent: Sequence[Part],
+    *,
+    exists: bool,
+) -> Part | None:
+    mentioned = [x for x in unnamed if mention.search(x.block.before[-200:])]
+    near = [x for x in unnamed if x.block.headings == user.block.headings or x is recent[-1]]
+    near = [x for x in near if x.example or x.block.language not in PLAIN]
+    if user.example or user.kept[0].meaning.role != "use" or exists:
+        near = [x for x in near if bool(x.example) == (exists and not user.example)]
+    is_named_otherwise = (
+        not exists and bool(recent) and bool(recent[-1].file and recent[-1].example)
+    )
+    candidates = [x for x in unnamed if x in mentioned or (x in near and not is_named_otherwise)]
+    whole = [x for x in candidates if not x.example or x.example.imports]
+    return next(iter(whole or [x for x in candidates if x in mentioned or not exists]), None)
 
 
 def _may_be(part: Part, name: str) -> bool:

@@ -1,7 +1,7 @@
 """Which package a page is about, for a page that never says how to install it.
 
-A name is taken only from the project's manifest or from the page's link to a registry. One that
-was guessed from an import could belong to a stranger.
+The name comes from the project's manifest, the page's link to a registry, or the page's own name
+for the project. An import alone is never enough: that name may be a stranger's package.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import json
 import re
+import sys
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,6 +21,12 @@ from quickstarted.markup.project import read_text, real
 from quickstarted.plan.installing import OwnPackage
 
 _NAME = r"(?:@[\w.-]+/)?[A-Za-z0-9][\w.-]*"
+_IMPORTS = {
+    "pip": re.compile(
+        r"^\s*(?:>>> )?(?:from|import) ([a-z]\w+)(?:[ .]|$)(?!.*['\"])", re.MULTILINE
+    ),
+    "npm": re.compile(rf"""(?:\bfrom |\brequire\()["']({_NAME})["'/]"""),
+}
 _LINKS = {
     "pip": re.compile(rf"//[^/]*pypi[^/]*/(?:project|pypi|p)/({_NAME})"),
     "npm": re.compile(rf"//[^/]*npm[^/]*/package/({_NAME})"),
@@ -28,7 +35,7 @@ _LINKS = {
 
 def own_packages(pages: Sequence[Page], root: Path) -> list[OwnPackage]:
     local = any("://" not in page.url for page in pages)
-    return [*(_from_manifests(root) if local else ()), *_from_links(pages)]
+    return [*(_from_manifests(root) if local else ()), *_from_links(pages), *_from_name(pages)]
 
 
 def _from_manifests(root: Path) -> Iterator[OwnPackage]:
@@ -56,3 +63,30 @@ def _from_links(pages: Sequence[Page]) -> Iterator[OwnPackage]:
                 len(names) == 1 and word.replace("-", "_") in code.replace("-", "_")
             ):
                 yield OwnPackage(manager, name, "its link to the registry")
+
+
+def _from_name(pages: Sequence[Page]) -> Iterator[OwnPackage]:
+    """An imported module that the title, or else the prose again and again, calls the project."""
+    code = "\n".join(block.text for page in pages for block in page.blocks[:10])
+    prose = " ".join(each.block.text for page in pages for each in page.passages[:50])
+    prose = re.sub(r"`[^`]*`|\]\([^)]*\)", " ", prose)
+    titled = _words(" ".join(page.title for page in pages))
+    said = _words(prose)
+    for manager, pattern in _IMPORTS.items():
+        for name in dict.fromkeys(pattern.findall(code)):
+            word = name.lower().replace("_", "-")
+            longer = (x for x in (*titled, *said) if x != word and word in x.split("-"))
+            is_standard = name in sys.stdlib_module_names
+            if (
+                not is_standard
+                and (titled[word] or said[word] > 2)
+                and not any(
+                    re.fullmatch(r"(?:py(?:thon)?|node)-.*|.*-(?:py(?:thon)?|js)", x)
+                    for x in longer
+                )
+            ):
+                yield OwnPackage(manager, word, "the page")
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"[a-z0-9]+(?:[-_][a-z0-9]+)*", text.lower().replace("_", "-")))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from quickstarted.events import Block, Correction, Origin
@@ -24,10 +24,12 @@ class Typed:
     runs_as: str = ""  # what the terminal gets, if that is not `text`
     guess: str = ""
     optional: bool = False
+    makes: str = ""  # a project's folder, where only a later `cd` shows that
 
     @property
     def meaning(self) -> Meaning:
-        return meaning(self.text)
+        means = meaning(self.text)
+        return replace(means, role="scaffold", makes=self.makes) if self.makes else means
 
 
 @dataclass(kw_only=True, eq=False)

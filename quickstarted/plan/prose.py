@@ -46,12 +46,14 @@ class _ProseReader:
         self._has_project = False
         self._has_code = False
         self._has_example = False
+        self._has_used = False
 
     def note(self, part: Part) -> None:
         self._has_code |= bool(part.example and not part.skipped)
         self._has_example |= part.kind == "example"
         self._has_project |= part.kind == "file"
         for each in part.kept:
+            self._has_used |= each.meaning.role == "use"
             if each.meaning.makes or each.meaning.role == "scaffold":
                 self._folder, self._has_project = each.meaning.makes, True
             if re.search(r"\b(?:cd|pushd) ", each.text):
@@ -94,6 +96,8 @@ class _ProseReader:
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
             return needed and not set(means.packages) <= self._installed
         if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(sentence):
+            return False
+        if self._has_used:  # what comes after that is likelier a remark than an instruction
             return False
         if means.role == "scaffold":
             return not (self._has_project or self._has_code)

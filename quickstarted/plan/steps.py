@@ -36,6 +36,7 @@ class Doubt:
     corrections: tuple[Correction, ...] = ()
     text: str = ""  # what was left out
     is_install: bool = False
+    file: str = ""  # that may not be as the page means it
 
 
 @dataclass(kw_only=True, eq=False)

@@ -90,6 +90,10 @@ class _Replay:
             return
         if step.kind == "visit" and not self._reviewer.has_server:
             return
+        is_busy = any(each.step.example for each in self._running.values())
+        if is_busy and step.example and step.example.may_serve:  # it would want the same port
+            self._terminal.stop_servers()
+            self._running.clear()
         ports = self._sandbox.open_ports() if step.session else set()
         observed = self._visit(step) if step.kind == "visit" else self._type(step)
         if step.session and self._sandbox.open_ports() - ports:

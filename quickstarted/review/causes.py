@@ -14,9 +14,11 @@ class Kind(Enum):
     NAME = auto()  # a variable that nothing defined
     API = auto()  # a function, an argument, an option or a script that does not exist
     MODULE = auto()
-    FILE = auto()  # a file or a project that is not there
+    FILE = auto()
+    PROJECT = auto()  # a tool finds nothing to work on
     INPUT = auto()  # it wants arguments or a keyboard
     MACHINE = auto()  # a service, a credential, a display, or another version of the runtime
+    OUTPUT = auto()  # not an error: it printed something else than the page shows
     OTHER = auto()
 
 
@@ -44,7 +46,7 @@ _PATTERNS = {
         r"(?i:\b(?:unknown|unrecogni[sz]ed|no such|invalid|bad|illegal|unexpected|unsupported)"
         rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b):? *{_Q}?(?P<name>[\w=-]*)",
         rf"(?i:option {_Q}?{_NAME}{_Q}? not recognized|is not a valid (?:sub)?command)",
-        r"(?i:isn't a valid template|Could not consume arg|extra argument|too many arguments)",
+        r"(?i:isn't a valid template|never defined|Could not consume arg|extra argument|too many arguments)",
     ),
     Kind.MODULE: (
         rf"No module named '?{_NAME}",
@@ -69,9 +71,12 @@ _PATTERNS = {
         rf"{_Q}?{_NAME}{_Q}?: (?:cannot open[^:\n]*: )?No such file or directory",
         rf"(?:Cannot find module|can't cd to|Could not import module) {_Q}?{_NAME}",
         rf"(?i:(?:path|file|directory) {_Q}?{_NAME}{_Q}? (?:does not exist|not found))",
-        r"FileNotFoundError|ENOENT|TemplateNotFound|(?i:no such (?:file|table)|not a git repos"
-        r"|does(?: not|n't) exist|\bno [\w .-]{1,40} (?:found|matching|matched)|no inputs? "
-        r"|(?:could(?: not|n't)|cannot|can't|unable to|failed to) (?:find|locate|read|open|load|import))",
+        r"FileNotFoundError|ENOENT|TemplateNotFound|(?i:no such (?:file|table))",
+    ),
+    Kind.PROJECT: (
+        r"^(?!\w*(?:Type|Value|Key|Attribute|Range|Syntax)Error).*(?i:not a git repos|no inputs? "
+        r"|does(?: not|n't) exist|\bno [\w .-]{1,40} (?:found|matching|matched)"
+        r"|(?:could(?: not|n't)|cannot|can't|unable to|failed to) (?:find|locate|read|open|load))",
     ),
     Kind.INPUT: (
         r"EOFError|(?i:arguments are required|missing (?:required )?(?:argument|option|command)"

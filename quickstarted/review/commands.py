@@ -1,4 +1,4 @@
-"""Whose fault it is when a command or a request fails."""
+"""Whose fault it is when a command fails."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 
 from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
-from quickstarted.plan.commands import LOCAL_URL, meaning, words_of
+from quickstarted.plan.commands import meaning, named_files, words_of
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.kinds import is_misspelt
-from quickstarted.plan.steps import Step
+from quickstarted.plan.steps import Doubt, Step
 from quickstarted.review.causes import Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
 from quickstarted.review.output import TERMINAL, Match, compare
@@ -29,7 +29,6 @@ _SHOWS_A_FAILURE = re.compile(
 )
 _STANDS_IN = re.compile(r"(?i)(?:^|[/_-])(?:my|your|some|example|sample|foo|path|file|project|src)")
 _ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
-_STATUS = re.compile(r"^HTTP/[\d.]+ (\d{3})", re.MULTILINE)
 
 
 def is_the_failure_shown(observed: Observed) -> bool:
@@ -79,56 +78,61 @@ def judge_interruption(progress: Progress, observed: Observed) -> Finding | None
 def judge_failure(progress: Progress, observed: Observed) -> Finding:
     step, result = observed.step, observed.result
     cause = diagnose(result.output)
-    place = progress.place_in_traceback(frames(result.output))
-    origin = place[1] if place else step.at(result.line or 1)
-    is_lenient = progress.reached and progress.page_is_check
-
-    def unproven(why: str, *fixes: Correction) -> Finding:
-        return progress.unproven(observed, why, fixes, origin=origin)
-
     if step.optional:
         return progress.finding("fragment", observed, "it is optional, and failed")
     if result.not_found:
         return _missing_program(progress, observed, result.not_found[0])
-    if cause.kind == Kind.FILE and (finding := _missing_file(progress, observed, cause)):
+    is_missing = cause.kind in (Kind.FILE, Kind.PROJECT)
+    if is_missing and (finding := _missing_file(progress, observed, cause)):
         return finding
-    if (
-        doubt := progress.doubt_about(cause)
-        if step.role != "install" or cause.kind != Kind.OTHER
-        else None
-    ):
-        return unproven(doubt.what, *doubt.corrections)
-    if step.guess and (cause.kind != Kind.API or "placeholder" in step.guess):
-        return unproven(step.guess)
+    place = progress.place_in_traceback(frames(result.output))
+    origin = place[1] if place else step.at(result.line or 1)
+    if doubt := _doubt(progress, step, cause, in_a_block=place is not None):
+        return progress.unproven(observed, doubt.what, doubt.corrections, origin=origin)
+    return progress.finding("broken", observed, origin=origin)
+
+
+def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) -> Doubt | None:
+    """What keeps a failure from being proof. `in_a_block`: its traceback leads to the page."""
+    is_api, is_lenient = cause.kind == Kind.API, progress.reached and progress.page_is_check
+    is_independent = step.role == "install" and cause.kind == Kind.OTHER
+    if not is_independent and (earlier := progress.doubt_about(cause)):
+        return earlier
+    if step.guess and not (is_api and step.origin.passage and not progress.reached):
+        return Doubt(step.guess)
     if cause.kind == Kind.MACHINE and not _shows_another_error(step):
-        return unproven(f"it needs something that the sandbox lacks ({cause.line})")
-    if (
-        "issing script" in cause.line
-        and progress.prose_asks_for(cause.name)
-        and progress.prose_asks_for("package.json")
+        return Doubt(f"it needs something that the sandbox lacks ({cause.line})")
+    if "issing script" in cause.line and all(
+        map(progress.prose_asks_for, (cause.name, "package.json"))
     ):
-        return unproven(
-            "the page asks for an edit in a sentence",
-            fix(step, "run", f"npm pkg set scripts.{cause.name}=COMMAND"),
-        )
+        edit = fix(step, "run", f"npm pkg set scripts.{cause.name}=COMMAND")
+        return Doubt("the page asks for an edit only in a sentence", (edit,))
     if (
         cause.kind == Kind.MODULE
         and progress.page_is_check
         and (is_lenient or not progress.plan.packages)
     ):
-        return unproven(
-            f"it needs `{cause.name}`, which the page does not install",
-            fix(step, "run", "COMMAND THAT INSTALLS IT"),
-        )
-    is_wrong = cause.kind in (Kind.API, Kind.NAME, Kind.MODULE) or _shows_another_error(step)
-    if not is_wrong and step.role == "use" and not step.shown and page_says(step, cues.FAILURE):
-        return unproven("the page speaks of an error there", fix(step, "fails"))
-    is_proof = (cause.kind == Kind.API and not page_says(step, cues.NOT_TODAYS_WAY)) or (
-        place and cause.kind != Kind.NAME
+        install = fix(step, "run", "COMMAND THAT INSTALLS IT")
+        return Doubt(f"it needs `{cause.name}`, which the page does not install", (install,))
+    is_wrong = is_api or cause.kind in (Kind.NAME, Kind.MODULE) or step.shown
+    if not is_wrong and step.role == "use" and page_says(step, cues.FAILURE):
+        return Doubt("the page speaks of an error there", (fix(step, "fails"),))
+    if is_lenient and not _is_proof_by_itself(progress, step, cause, in_a_block):
+        return Doubt("it may need something that the page does not supply")
+    return None
+
+
+def _is_proof_by_itself(progress: Progress, step: Step, cause: Cause, in_a_block: bool) -> bool:
+    """After the first result, the failure must lie in what the page gives at this step."""
+    if page_says(step, cues.NOT_TODAYS_WAY) or cause.kind in (Kind.NAME, Kind.FILE, Kind.PROJECT):
+        return False
+    runs_a_block = any(name in progress.saved for name in named_files(step.typed))
+    is_inline = re.match(r"(?:python3? -c|node -[ep]) ", step.typed)
+    if in_a_block or is_inline or (progress.is_near(step) and (runs_a_block or step.promises)):
+        return cause.kind != Kind.INPUT or progress.is_near(step)
+    return cause.kind == Kind.API and (
+        cause.name in step.typed if cause.name else progress.is_near(step)
     )
-    if is_lenient and not is_proof and not re.match(r"(?:python3? -c|node -[ep]) ", step.typed):
-        return unproven("it may need something that the page does not supply")
-    return progress.finding("broken", observed, origin=origin)
 
 
 def _shows_another_error(step: Step) -> bool:
@@ -148,10 +152,8 @@ def _missing_program(progress: Progress, observed: Observed, program: str) -> Fi
     broken = progress.finding("broken", observed, origin=step.at(observed.result.line or 1))
     if tool_for(program) or program in _GENERAL_TOOLS:
         return _missing_tool(progress, observed, program)
-    is_typo = is_misspelt(program) or difflib.get_close_matches(
-        program, packages - {program}, 1, 0.85
-    )
-    if is_typo and not (progress.reached and progress.page_is_check and len(program) < 5):
+    is_typo = is_misspelt(program, 0.8) or difflib.get_close_matches(program, packages, 1, 0.85)
+    if is_typo and program not in packages and progress.is_near(step) and not step.guess:
         return broken
     if doubt := progress.doubt_about(Cause(Kind.MODULE, program)):
         return progress.unproven(observed, doubt.what, doubt.corrections)
@@ -206,43 +208,3 @@ def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Findi
         return None
     why = f"it needs {name or 'a project'}, which the page does not supply"
     return progress.finding("fragment", observed, why, corrections=(make,))
-
-
-def judge_request(progress: Progress, observed: Observed, *, has_server: bool) -> Finding | None:
-    """None if the step makes no request to localhost, or gets a good answer."""
-    step, result = observed.step, observed.result
-    url = LOCAL_URL.search(step.command)
-    if (
-        not url
-        or observed.serves
-        or not (step.kind == "visit" or re.search(r"\b(?:curl|wget|https?) ", step.command))
-    ):
-        return None
-    status = int(([0, *_STATUS.findall(observed.headers or result.output)])[-1])
-    refused = (
-        not status
-        and not result.ok
-        and (step.kind == "visit" or diagnose(result.output).kind == Kind.MACHINE)
-    )
-    if not refused and status < 400:
-        return None
-    shown = "\n".join([*step.shown, step.block.text if step.kind == "visit" else ""])
-    is_shown = str(status) in shown or (
-        step.shown and compare("\n".join(step.shown), result.output, TERMINAL).match == Match.SAME
-    )
-    if step.may_fail or (
-        status and (is_shown or page_says(step, cues.FAILURE) or cues.FAILURE.search(shown))
-    ):
-        return progress.finding("worked", observed)
-    what = f"{url[0]} answered {status}" if status else f"nothing answers at {url[0]}"
-    if not has_server and (progress.page_is_check or step.kind == "visit"):
-        return progress.unproven(
-            observed,
-            f"{what}, and no step has left a server running",
-            [fix(step, "run", "COMMAND THAT STARTS THE SERVER")],
-        )
-    doubt = progress.doubt_about(Cause(Kind.OTHER)) if status else None
-    if doubt or step.guess:
-        why = f"{what}, and {doubt.what if doubt else step.guess}"
-        return progress.unproven(observed, why, doubt.corrections if doubt else ())
-    return progress.finding("broken", observed, what)

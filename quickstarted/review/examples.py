@@ -16,22 +16,28 @@ from quickstarted.review.observed import Observed, Record
 from quickstarted.review.progress import Progress, fix, page_says
 
 _USUALLY_IMPORTED = frozenset(
-    ["Path", "Optional", "List", "Dict", "Any", "Union", "Annotated", "dataclass", "timedelta", "timezone", "Decimal", "Enum", "np", "pd", "plt", "pprint"]
+    [
+        "Path",
+        "Optional",
+        "List",
+        "Dict",
+        "Any",
+        "Union",
+        "Annotated",
+        "dataclass",
+        "timedelta",
+        "timezone",
+        "Decimal",
+        "Enum",
+        "np",
+        "pd",
+        "plt",
+        "pprint",
+    ]
 )
 # Also the names of modules, but likelier those of a reader's variables.
 _VARIABLES = frozenset("string code token array email html queue test types url stream".split())  # noqa: SIM905
 _READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
-_NODE_MODULES = re.compile(
-    r"node:|(?:fs|path|os|https?|util|url|crypto|events|stream|assert|child_process)(?:/|$)"
-)
-
-
-def uses_a_library(step: Step) -> bool:
-    """Whether an example could have used an installed package, directly or through a name."""
-    assert step.example
-    standard = sys.stdlib_module_names if step.example.language == "python" else ()
-    others = (x for x in step.example.modules if x not in standard and not _NODE_MODULES.match(x))
-    return bool(step.session or step.example.prelude or any(others))
 
 
 def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
@@ -101,7 +107,7 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
         )
     if cause.kind == Kind.MODULE:
         return finding(*_missing_module(progress, step, cause))
-    if cause.kind == Kind.FILE:
+    if cause.kind == Kind.FILE or (cause.kind == Kind.PROJECT and progress.reached):
         doubt = progress.doubt_about(cause)
         if doubt and cause.file_name and cause.file_name in doubt.text:
             return finding("unproven", doubt.what, *doubt.corrections)

@@ -90,7 +90,7 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
 
 def _fits(shown: str, actual: str) -> bool:
     """Equal but for spacing, the kind of quotes, and for what the page leaves out."""
-    drop = str.maketrans("\"`", "''", " \t\n\r\xa0")
+    drop = str.maketrans('"`', "''", " \t\n\r\xa0")
     first, *rest = (piece.translate(drop) for piece in _ELLIPSIS.split(shown))
     text = actual.translate(drop)
     if not rest or not text.startswith(first) or not text.endswith(rest[-1]):

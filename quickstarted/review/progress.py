@@ -27,6 +27,14 @@ class Progress:
     labels: dict[str, Step] = field(default_factory=dict)  # the examples, as tracebacks name them
     unfinished: set[str] = field(default_factory=set)  # names from examples that did not finish
     made_a_folder: bool = False
+    first_result: Step | None = None
+    has_server: bool = False
+    has_answered: bool = False  # a request to localhost has succeeded
+
+    def is_near(self, step: Step) -> bool:
+        """Whether the step stands before the first result, or in its section."""
+        first = self.first_result or step
+        return (step.origin.url, step.block.headings) == (first.origin.url, first.block.headings)
 
     def finding(self, kind: Any, observed: Observed, reason: str = "", **fields: Any) -> Finding:
         defaults: dict[str, Any] = {"origin": observed.step.origin, "main_path": not self.reached}
@@ -49,6 +57,10 @@ class Progress:
         if cause.kind == Kind.API:
             return None
         return next((x for x in recent if x.is_install == (cause.kind == Kind.MODULE)), None)
+
+    def forget_doubts_about(self, file: str) -> None:
+        """The file has been saved whole, so what was left out of it before no longer matters."""
+        self.doubts = [each for each in self.doubts[-_MOST_DOUBTS:] if each.file != file]
 
     def prose_asks_for(self, name: str) -> bool:
         """Whether a sentence tells the reader to make or edit something of this name."""

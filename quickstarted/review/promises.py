@@ -15,7 +15,7 @@ from quickstarted.review.output import TERMINAL, Comparison, Match, Varies, comp
 # Code whose result depends on the moment, on chance or on the machine.
 _UNSTEADY = re.compile(
     r"(?i:now\b|today|random|uuid|ulid|nanoid|shuffle|\bsample\b|choice|faker?\b|version|platform"
-    r"|humanize|fromnow|\bago\b|locale?(?:\b|string|time|date)|psutil|timeit|elapsed|getsizeof)"
+    r"|fromnow|locale?(?:\b|string|time|date)|cpu|memory|\bpids?\b|timeit|elapsed|getsizeof)"
     r"|\bDate\(\)|\btime\(\)|\b(?:dayjs|moment)\(\)|\b(?:os|sys|process|socket)\.(?!path\.|stdout)\w"
     r"|\b(?:id|hash|dir)\("
 )

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from quickstarted.events import Correction, Finding
-from quickstarted.plan.commands import meaning, named_files
+from quickstarted.plan.commands import LOCAL_URL, meaning
 from quickstarted.plan.parts import place_of
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
-from quickstarted.review import commands, examples, lint, promises
-from quickstarted.review.causes import Cause, Kind
-from quickstarted.review.observed import Observed, Record, label_of
-from quickstarted.review.output import Match
+from quickstarted.review import commands, examples, lint, promises, requests
+from quickstarted.review.causes import Cause, Kind, diagnose
+from quickstarted.review.mismatches import Mismatches, RunAgain
+from quickstarted.review.observed import Observed, label_of
 from quickstarted.review.progress import Progress, fix
 from quickstarted.review.promises import Outcome
+from quickstarted.review.subject import Subject
 
-RunAgain = Callable[[Sequence[Step], str], list[Record]]
-_ROUTE = re.compile(r"""\b(?:get|route)\(\s*["'](/[\w/.-]*)["']|(createServer|\.use\(.*ctx)""")
 _EDITORS = ("nano", "vi", "vim", "code")
 _UNTESTED = re.compile(r"a fragment|it has the placeholder|it needs a project")
 
@@ -28,24 +26,27 @@ _UNTESTED = re.compile(r"a fragment|it has the placeholder|it needs a project")
 class Reviewer:
     def __init__(self, plan: ReplayPlan, *, page_is_check: bool) -> None:
         self.has_failed = False
-        self.has_server = False
         self._progress = Progress(plan, page_is_check)
         self._steadiness = promises.Steadiness()
-        self._mismatches: list[Outcome] = []
-        self._matches = 0
+        self._subject = Subject(plan.packages)
+        self._mismatches = Mismatches(self._progress)
         self._block: tuple[str, int, bool] | None = None
         self._block_output = ""
         self._block_failed = False
         self._block_has_result = False
-        self._first_result: Step | None = None
         self._has_prepared = False
         self._is_stuck = False  # so no later command has what it needs
         self._untested: list[Finding] = []
-        self._ran: list[Step] = []
+
+    @property
+    def has_server(self) -> bool:
+        return self._progress.has_server
 
     def admits(self, step: Step) -> bool:
         progress = self._progress
         progress.doubts += step.doubts
+        if step.kind == "save" and step.file_line == 1:
+            progress.forget_doubts_about(step.file)
         block = step.origin.url, step.origin.block, step.origin.passage is None
         if block != self._block or step.origin.passage:
             progress.reached |= self._block_has_result
@@ -57,23 +58,26 @@ class Reviewer:
         return self._progress.reached and (self._progress.page_is_check or bool(step.example))
 
     def servers_stopped(self) -> None:
-        self.has_server = False
+        self._progress.has_server = False
 
     def review(self, observed: Observed) -> list[Finding]:
         step, progress = observed.step, self._progress
         self._note(observed)
         failure = self._failure(observed)
         outcomes = list(self._outcomes(observed, failure))
-        self._mismatches += [each for each in outcomes if each.match != Match.SAME]
-        self._matches += sum(each.match == Match.SAME for each in outcomes)
+        is_about_it = self._subject.is_used_by(step)
+        for outcome in outcomes:
+            self._mismatches.add(outcome)
         if failure and failure.kind != "worked":
             self._after_a_failure(observed, failure)
             return [replace(failure, compared=len(outcomes))]
-        is_result = bool(outcomes) or self._is_a_use(step)
+        acts = step.example.acts and not step.origin.passage if step.example else step.role == "use"
+        is_result = is_about_it and (acts or (bool(outcomes) and step.role != "scaffold"))
+        progress.has_answered |= not step.example and bool(LOCAL_URL.search(step.command))
         self._has_prepared |= step.role != "install" and step.kind == "command"
         if is_result:
             self._block_has_result = True
-            self._first_result = self._first_result or step
+            progress.first_result = progress.first_result or step
         if step.example:
             progress.unfinished -= step.example.defines
         return [
@@ -86,10 +90,9 @@ class Reviewer:
         self._block_output += observed.result.output[-4000:] + "\n" * (
             len(self._block_output) < 20_000
         )
-        self.has_server |= observed.serves or bool(re.search(r"&\s*$|\s-d\b", step.command))
+        progress.has_server |= observed.serves or bool(re.search(r"&\s*$|\s-d\b", step.command))
         if step.example:
             progress.labels[label_of(step)] = step
-            self._ran.append(step)
         elif step.kind == "save":
             name = str(PurePosixPath(step.file))
             progress.saved[name] = [
@@ -111,7 +114,7 @@ class Reviewer:
             has_error = any(each.is_failure for each in observed.records)
             stopped = None if has_error else commands.judge_interruption(progress, observed)
             return stopped or examples.judge_failure(progress, observed)
-        if finding := commands.judge_request(progress, observed, has_server=self.has_server):
+        if finding := requests.judge(progress, observed):
             return finding
         if observed.result.ok:
             return None
@@ -136,12 +139,6 @@ class Reviewer:
         elif failure is None:
             yield from promises.of_a_command(observed, self._block_output)
 
-    def _is_a_use(self, step: Step) -> bool:
-        if step.example:
-            has_library = examples.uses_a_library(step) or not self._progress.plan.packages
-            return step.example.acts and has_library and not step.origin.passage
-        return step.role == "use"
-
     def _after_a_failure(self, observed: Observed, failure: Finding) -> None:
         step, progress = observed.step, self._progress
         is_fatal = failure.kind == "broken" or (failure.kind == "unproven" and failure.main_path)
@@ -149,15 +146,11 @@ class Reviewer:
         if failure.kind != "broken":
             self._untested.append(failure)
         if step.example:
-            # Without the report's word that its imports worked, they count as unfinished too.
-            own = step.example.defines
-            progress.unfinished |= (
-                own
-                if "Import" in observed.result.output
-                or "module" in failure.reason.lower()
-                or "install" in failure.reason
-                else own - step.example.imports.keys()
-            )
+            errors = (diagnose(each.error) for each in observed.records if each.error)
+            has_imported = not any(x.kind == Kind.MODULE or "mport" in x.line for x in errors)
+            progress.unfinished |= step.example.defines - {
+                *(step.example.imports if has_imported else ())
+            }
         else:
             self._block_failed = not observed.is_late and (is_fatal or step.role != "use")
             self._is_stuck |= is_fatal and failure.main_path and step.role != "use"
@@ -170,15 +163,9 @@ class Reviewer:
         self._block_has_result |= is_fatal
 
     def path_to_try(self, step: Step) -> str | None:
-        """A path that a server of the main path has a handler for, if the page's code shows one."""
-        if self._progress.reached or self.has_failed:
-            return None
-        names = named_files(step.typed) if step.kind == "command" else []
-        saved = [self._progress.saved[name][-1] for name in names if name in self._progress.saved]
-        session = [each for each in self._ran if step.session and each.session == step.session]
-        source = "\n".join(each.block.text for each in [step, *saved, *session])
-        match = _ROUTE.search(source)
-        return (match[1] or "/") if match else None
+        """What to ask a server of the main path for, so that one of its handlers runs."""
+        is_late = self._progress.reached or self.has_failed
+        return None if is_late else requests.path_to_try(self._progress, step)
 
     def server_answered(self, observed: Observed, path: str, status: int | None) -> list[Finding]:
         if status is None or status < 500 or self._progress.doubt_about(Cause(Kind.OTHER)):
@@ -192,11 +179,15 @@ class Reviewer:
         """Judge the outputs that differed, and say what the check may have lacked."""
         progress = self._progress
         progress.doubts += progress.plan.last_doubts
-        findings = list(self._judge_mismatches(run_again))
+        findings = list(self._mismatches.judge(run_again))
         self.has_failed |= any(each.kind == "broken" for each in findings)
         if self.has_failed:
             return findings
-        if progress.page_is_check and not self._first_result and (lack := self._lack_of_a_result()):
+        if (
+            progress.page_is_check
+            and not progress.first_result
+            and (lack := self._lack_of_a_result())
+        ):
             self.has_failed = True
             return [*findings, lack]
         if doubt := progress.doubt_about(Cause(Kind.OTHER)):
@@ -231,76 +222,3 @@ class Reviewer:
             main_path=True,
             corrections=fixes or (check,),
         )
-
-    def _judge_mismatches(self, run_again: RunAgain) -> Iterator[Finding]:
-        differing = [each for each in self._mismatches if each.match == Match.DIFFERS]
-        steady = self._steady(differing, run_again)
-        # A page on which most values differ shows them only as an illustration.
-        is_illustration = len(self._mismatches) > max(2, self._matches)
-        for outcome in self._mismatches:
-            observed, step = outcome.observed, outcome.observed.step
-            if steady.get(id(outcome)) is False:
-                continue
-            first = self._first_result or step
-            is_main = (step.block.headings, step.origin.url) == (
-                first.block.headings,
-                first.origin.url,
-            )
-            is_sure = (
-                steady.get(id(outcome))
-                and not is_illustration
-                and self._is_in_its_own_hands(step, is_main)
-            )
-            yield self._progress.finding(
-                "broken" if is_sure else "friction",
-                observed,
-                outcome.sentence,
-                origin=outcome.origin,
-                main_path=is_main,
-            )
-
-    def _is_in_its_own_hands(self, step: Step, is_main: bool) -> bool:
-        """Whether the page supplied all that decides the step's output."""
-        if step.example:
-            return (
-                not (step.borrows_from_afar or step.guess or "<" in step.typed[:0])
-                or step is self._first_result
-            )
-        runs_a_block = any(name in self._progress.saved for name in named_files(step.typed))
-        has_doubts = any(
-            not x.is_install
-            for each in self._progress.plan.steps
-            if each.origin.block <= step.origin.block
-            for x in each.doubts
-        )
-        return (is_main or runs_a_block) and not (step.guess or has_doubts)
-
-    def _steady(self, differing: list[Outcome], run_again: RunAgain) -> dict[int, bool]:
-        """For each value that differs, whether a second run gives it too. Unknown ones are absent."""
-        steady = {
-            id(each): True
-            for each in differing
-            if not (each.observed.step.example and each.promise.line)
-        }
-        by_session: dict[int, list[Outcome]] = defaultdict(list)
-        for outcome in (each for each in differing if id(each) not in steady):
-            step = outcome.observed.step
-            by_session[step.session or -outcome.observed.number].append(outcome)
-        for session, outcomes in by_session.items():
-            last = outcomes[-1].observed
-            steps = [
-                each
-                for each in self._ran[: self._ran.index(last.step) + 1]
-                if each.session == session
-            ]
-            records = run_again(steps or [last.step], last.folder)
-            for outcome in outcomes:
-                step, line = outcome.observed.step, outcome.promise.line
-                first, second = (
-                    promises.by_line(step, x).get(line) for x in (outcome.observed.records, records)
-                )
-                if first and second:
-                    steady[id(outcome)] = [(x.printed, x.forms[:1]) for x in first] == [
-                        (x.printed, x.forms[:1]) for x in second
-                    ]
-        return steady

@@ -1,0 +1,83 @@
+"""Whether output that differs from the page's is a gap, friction, or nothing at all."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from quickstarted.events import Finding
+from quickstarted.plan.commands import named_files
+from quickstarted.plan.steps import Step
+from quickstarted.review import promises
+from quickstarted.review.causes import Cause, Kind
+from quickstarted.review.observed import Record
+from quickstarted.review.output import Match
+from quickstarted.review.progress import Progress
+from quickstarted.review.promises import Outcome
+
+RunAgain = Callable[[Sequence[Step], str], list[Record]]
+
+
+class Mismatches:
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._matches = 0
+        self._found: list[Outcome] = []
+        self._sure: set[int] = set()  # those that nothing but the page could have caused
+
+    def add(self, outcome: Outcome) -> None:
+        if outcome.match == Match.SAME:
+            self._matches += 1
+            return
+        self._found.append(outcome)
+        if outcome.match == Match.DIFFERS and self._is_supplied(outcome.observed.step):
+            self._sure.add(id(outcome))
+
+    def _is_supplied(self, step: Step) -> bool:
+        """Whether the page supplied all that decides the step's output."""
+        progress = self._progress
+        if step.example:
+            return not progress.reached or not (step.borrows_from_afar or step.guess)
+        runs_a_block = any(name in progress.saved for name in named_files(step.typed))
+        has_doubt = step.guess or progress.doubt_about(Cause(Kind.OUTPUT))
+        return (progress.is_near(step) or runs_a_block) and not has_doubt
+
+    def judge(self, run_again: RunAgain) -> Iterator[Finding]:
+        steady = self._steady(run_again)
+        # A page on which most values differ shows them only as an illustration.
+        is_illustration = len(self._found) > max(2, self._matches)
+        for outcome in self._found:
+            if steady.get(id(outcome)) is False:
+                continue
+            is_sure = id(outcome) in self._sure and steady.get(id(outcome)) and not is_illustration
+            yield self._progress.finding(
+                "broken" if is_sure else "friction",
+                outcome.observed,
+                outcome.sentence,
+                origin=outcome.origin,
+                main_path=False,
+            )
+
+    def _steady(self, run_again: RunAgain) -> dict[int, bool]:
+        """For a statement's value, whether a second run gives it too. Unknown ones are absent."""
+        steady = {id(each): True for each in self._found if not each.promise.line}
+        by_session: dict[int, list[Outcome]] = defaultdict(list)
+        for outcome in (each for each in self._found if each.promise.line):
+            by_session[outcome.observed.step.session or -outcome.observed.number].append(outcome)
+        examples = list(self._progress.labels.values())
+        for session, outcomes in by_session.items():
+            last = outcomes[-1].observed
+            earlier = examples[: examples.index(last.step) + 1] if session > 0 else []
+            records = run_again(
+                [x for x in earlier if x.session == session] or [last.step], last.folder
+            )
+            for outcome in outcomes:
+                first, second = (_values(outcome, x) for x in (outcome.observed.records, records))
+                if first and second:
+                    steady[id(outcome)] = first == second
+        return steady
+
+
+def _values(outcome: Outcome, records: Sequence[Record]) -> list[tuple[str, Sequence[str]]]:
+    found = promises.by_line(outcome.observed.step, records).get(outcome.promise.line, [])
+    return [(each.printed, each.forms[:1]) for each in found]

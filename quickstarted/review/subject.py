@@ -1,0 +1,42 @@
+"""Whether a step uses what the page is about, so that it can count as a result."""
+
+from __future__ import annotations
+
+import re
+import sys
+
+from quickstarted.plan.commands import calls, meaning, words_of
+from quickstarted.plan.steps import Step
+from quickstarted.shell.effects import LOOKING_PROGRAMS
+
+_NODE_MODULES = re.compile(
+    r"node:|(?:fs|path|os|https?|util|url|crypto|events|stream|assert|child_process)(?:/|$)"
+)
+_HELPERS = (LOOKING_PROGRAMS - {"curl"}) | words_of("sed awk sort jq less kill date whoami env seq")
+_FETCHES_A_TOOL = ("npx", "pnpx", "bunx", "uvx")
+
+
+class Subject:
+    def __init__(self, packages: frozenset[str]) -> None:
+        self._packages = packages
+        self._words = {word for name in packages for word in re.findall(r"[a-z0-9]{3,}", name)}
+        self._names: set[str] = set()  # that come from a library, directly or not
+
+    def is_used_by(self, step: Step) -> bool:
+        """A page that installs nothing is about whatever it shows."""
+        if example := step.example:
+            standard = sys.stdlib_module_names if example.language == "python" else ()
+            others = (
+                x for x in example.modules if x not in standard and not _NODE_MODULES.match(x)
+            )
+            uses_it = bool(any(others) or example.prelude or example.uses & self._names)
+            if uses_it:
+                self._names |= example.defines
+            is_starred = "*" in self._names and bool(step.session)
+            return uses_it or is_starred or not self._packages
+        if step.kind != "command" or not self._packages:
+            return True
+        program = meaning(step.typed).program
+        if any(words[0] in _FETCHES_A_TOOL for words in calls(step.typed)):
+            return any(word in step.typed.lower() for word in self._words)
+        return program not in _HELPERS
