@@ -17,6 +17,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from . import dns, wire
+from .tunnel import Tunnel
 
 _NAMESERVER = "127.77.0.53"
 _SSH = 22
@@ -221,12 +222,14 @@ class Relay:
 
     def __init__(self) -> None:
         self._attempt: AttemptSockets | None = None
+        self._tunnel = Tunnel()
 
     def begin(self, path: str, owns_namespace: bool) -> None:
         for name, text in (_RESOLVER_FILE | (_HOST_FILES if owns_namespace else {})).items():
             os.chmod(name, 0o644)  # noqa: PTH101
             with open(name, "w", encoding="utf-8") as file:  # noqa: PTH123
                 file.write(text)
+        self._tunnel.end()
         earlier, self._attempt = self._attempt, AttemptSockets(path)
         if earlier:
             earlier.end()
@@ -248,6 +251,9 @@ class Relay:
         from .probe import http_get
 
         return http_get(url, timeout)
+
+    def tunnel(self, action: str, arguments: list[object]) -> object:
+        return getattr(self._tunnel, action)(*arguments)
 
     def _serve_proxy(self, listener: socket.socket) -> None:
         while self._attempt:

@@ -14,6 +14,7 @@ from quickstarted.sandbox.base import HttpAnswer
 from quickstarted.sandbox.docker.engine import Engine
 from quickstarted.sandbox.egress.gateway import Channel, Gateway, cache_mount
 from quickstarted.sandbox.egress.rpc import RpcClient
+from quickstarted.sandbox.egress.tunnel import TunnelListener
 
 PROXY = wire.PROXY
 HOSTNAME = wire.HOSTNAME
@@ -113,6 +114,10 @@ class Relay:
         answer = self._rpc.call("http_get", timeout, url=url, timeout=timeout)
         return HttpAnswer(**answer | {"body": base64.b64decode(answer["body"])})
 
+    def listen(self) -> TunnelListener:
+        """Open a port in the namespace for this attempt, and serve it from this process."""
+        return TunnelListener(self._rpc)
+
     def close(self) -> None:
         """The process ends at once; closing the engine waits for its container to go."""
         self._channel = None
@@ -145,3 +150,6 @@ class AttemptNetwork:
 
     def http_get(self, url: str, seconds: float) -> HttpAnswer:
         return self.relay.http_get(url, seconds)
+
+    def listen(self) -> TunnelListener:
+        return self.relay.listen()
