@@ -65,10 +65,11 @@ def _expanded(tasks: list[Task], options: RunOptions, replay: bool) -> list[Vari
 def _unchanged(
     tasks: Sequence[Task], options: RunOptions, replay: bool, say: Callable[[str], None]
 ) -> list[str]:
-    from quickstarted.run.changes import changed_tasks, describe_selection
+    from quickstarted.run.changes import change_finder, describe_selection
 
     ref = options.changed or ""
-    reasons = changed_tasks(tasks, ref, options.docs.docs_from, follows_links=not replay)
+    why = change_finder(ref, options.docs.docs_from, follows_links=not replay)
+    reasons = {task.name: reason for task in tasks if (reason := why(task))}
     for line in describe_selection(tasks, reasons, ref):
         say(line)
     return [task.name for task in tasks if task.name not in reasons]

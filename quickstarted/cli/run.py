@@ -13,7 +13,10 @@ from quickstarted.errors import UsageError
 from quickstarted.sandbox.options import SandboxOptions
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from quickstarted.api import Finished
+    from quickstarted.docs.options import DocsOptions
     from quickstarted.task.model import Task
 
 
@@ -75,7 +78,9 @@ def run(
     docs = options.docs_options(
         cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from, affordances
     )
-    loaded = load_targets(tasks or [], example or [], load_config(), docs)
+    loaded = load_targets(
+        tasks or [], example or [], load_config(), docs, will_run=_will_run(changed, docs)
+    )
     if save_replay and (agent == "replay" or len(loaded) > 1 or matrix or loaded[0].matrix):
         raise UsageError(
             "--save-replay takes one task, with no matrix, and a model, such as --agent claude."
@@ -119,6 +124,16 @@ def run(
     if save_replay:
         _save_replay(finished, loaded[0], save_replay)
     raise typer.Exit(exit_status(finished.results, strict_inconclusive))
+
+
+def _will_run(changed: str | None, docs: DocsOptions) -> Callable[[Task], bool] | None:
+    """With --changed, the pages of a large folder are compared before any of them is parsed."""
+    if changed is None:
+        return None
+    from quickstarted.run.changes import change_finder
+
+    why = change_finder(changed, docs.docs_from)
+    return lambda task: bool(why(task))
 
 
 def _save_replay(finished: Finished, task: Task, path: Path) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -126,19 +126,19 @@ def _differences(
         yield from map(revision.difference, revision.edited_pages)
 
 
-def changed_tasks(
-    tasks: Sequence[Task], ref: str, docs_from: tuple[str, ...], *, follows_links: bool
-) -> dict[str, str]:
-    """The name of each task that has to run, with the reason.
+def change_finder(
+    ref: str, docs_from: tuple[str, ...], *, follows_links: bool = False
+) -> Callable[[Task], str]:
+    """A function that says why a task has to run, or returns "" if it does not.
 
     A model can follow links to any local page, so with `follows_links` every edited page counts.
     """
     revision, mirrors = Revision(ref), Mirrors(docs_from)
-    reasons = {
-        task.name: next(filter(None, _differences(task, revision, mirrors, follows_links)), "")
-        for task in tasks
-    }
-    return {name: reason for name, reason in reasons.items() if reason}
+
+    def reason(task: Task) -> str:
+        return next(filter(None, _differences(task, revision, mirrors, follows_links)), "")
+
+    return reason
 
 
 def describe_selection(tasks: Sequence[Task], reasons: dict[str, str], ref: str) -> Iterator[str]:

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from quickstarted import api
-from quickstarted.run.changes import changed_tasks
+from quickstarted.run.changes import change_finder
 
 WEB = {"entrypoint": "https://docs.acme.test/start"}
 
@@ -33,7 +33,8 @@ def repository(project, monkeypatch):
 
 def changed(project, *docs_from, follows_links=False):
     tasks = list(map(api.load_task, sorted(project.root.glob("tasks/*"))))
-    return list(changed_tasks(tasks, "HEAD", docs_from, follows_links=follows_links))
+    why = change_finder("HEAD", docs_from, follows_links=follows_links)
+    return [task.name for task in tasks if why(task)]
 
 
 @pytest.mark.parametrize(
@@ -90,3 +91,12 @@ def test_a_run_says_what_it_left_out_and_passes_if_nothing_changed(repository):
 def test_an_unknown_revision_is_bad_usage(repository, ref):
     ran = repository.run(f"--changed={ref}")
     assert (ran.status, "fetch-depth" in ran.output) == (3, True)
+
+
+def test_unchanged_pages_of_a_folder_are_not_even_read(repository):
+    (repository.root / "docs/other.md").write_bytes(b"\xff is not UTF-8, so reading it would fail")
+    git(repository, "commit", "-qam", "Damage a page")
+    repository.write("docs/new.md", "# New\n\n```console\n$ expr 1 + 1\n2\n```\n")
+    repository.write("docs/prose.md", "# Nothing to run\n")
+    ran = repository.run("docs", "--changed", "HEAD")
+    assert (ran.status, [run["task"] for run in ran.runs]) == (0, ["docs-new"]), ran.output
