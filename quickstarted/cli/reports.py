@@ -47,16 +47,25 @@ def report(
     ] = None,
 ) -> None:
     """Write a run as one self-contained HTML file."""
-    from quickstarted.report import files, history, html
+    from quickstarted.report import files, html
     from quickstarted.report.reading import find_runs
 
-    found = {source.file.resolve(): source for source in find_runs(runs or [history.latest()])}
+    found = {source.file.resolve(): source for source in find_runs(runs or [_latest()])}
     if out and out.resolve() in found:
         raise UsageError(f"--out {out} would overwrite the results. Name an HTML file.")
     sources = sorted(found.values(), key=lambda source: source.results.generated_at)
     out = out or sources[-1].directory / files.REPORT_HTML
     files.write_text(out, html.render(sources))
     print(f"Report: {out}")
+
+
+def _latest() -> Path:
+    """With `run.out` in the config, .quickstarted/runs holds only the runs before the latest."""
+    from quickstarted.report import files, history
+    from quickstarted.task.config import load_config
+
+    out = load_config().run.out
+    return out if out and (out / files.RESULTS).is_file() else history.latest()
 
 
 def diff(

@@ -59,7 +59,7 @@ def _changes(run: Run, task: Task) -> Iterator[Tree]:
 def _mapping(text: str) -> Tree:
     try:
         value = yaml.safe_load(text)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError, RecursionError):  # advice also quotes commands
         return {}
     return value if isinstance(value, dict) else {}
 

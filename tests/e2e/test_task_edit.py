@@ -43,4 +43,7 @@ def test_corrections_join_the_settings_that_the_task_has(project):
 def test_a_limit_that_the_task_does_not_set_gets_no_yaml(project):
     task = api.load_task(project.task())
     for budget in ("memory", "max_tokens"):
-        assert task_edit(run("b", budget=budget, advice="Raise `--memory`."), task) is None
+        assert (
+            task_edit(run("b", budget=budget, advice="Raise `--memory` for `2027-13-45`."), task)
+            is None
+        )

@@ -85,3 +85,9 @@ def test_a_linked_trace_from_outside_the_run_is_not_shown(qs):
 
 def test_the_page_never_replaces_the_results(qs):
     assert qs("report", sweep("out", runs("p")), "--out", "out/results.json").status == 3
+
+
+def test_the_latest_run_is_the_one_in_the_configured_folder(qs):
+    Path("quickstarted.yaml").write_text("run: {out: results}\n", encoding="utf-8")
+    sweep("results", runs("g")), sweep("results", runs("p"))
+    assert qs("report").out.strip().endswith("results/report.html")

@@ -74,3 +74,12 @@ def test_shards_that_read_different_versions_of_a_page_get_a_rate_each(qs):
     merged = qs("merge", *shards, "--out", "all")
     assert [task.pass_rate for task in load_results(Path("all")).tasks] == [0, 1]
     assert "a (replay, version 2222222 of start)  2/2 passed" in merged.out
+
+
+def test_shards_of_a_run_in_which_nothing_changed_merge_to_a_pass(qs):
+    options = {"tasks": {}, "left_out": ["a"]}
+    merged = qs(
+        "merge", shard(1, 2, **options), shard(2, 2, **options), "--out", "all", "--exit-status"
+    )
+    assert merged.status == 0
+    assert "left out 1 unchanged task: a." in Path("all/report.html").read_text(encoding="utf-8")
