@@ -2,7 +2,7 @@
 ARG BASE
 FROM ${BASE} AS common
 ENV LANG=C.UTF-8 \
-    PATH=/usr/local/sbin:/usr/local/bin:/opt/tools/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/on-demand
+    PATH=/usr/local/sbin:/usr/local/bin:/opt/tools/bin:/opt/on-demand:/usr/sbin:/usr/bin:/sbin:/bin
 RUN apt-get update \
  && apt-get install -y --no-install-recommends python3 python3-venv bzip2 ca-certificates curl \
       file git jq less make nano passwd patch procps sudo tree unzip wget xz-utils zip \

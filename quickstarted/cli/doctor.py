@@ -21,12 +21,15 @@ def doctor(
     memory: flags.Memory = SandboxOptions.memory,
     cpus: flags.Cpus = SandboxOptions.cpus,
     no_limits: flags.NoLimits = False,
+    allow_docker: flags.AllowDocker = False,
 ) -> None:
     """Report what this machine has, and show the isolation on mock hosts. Exit 1 on a problem."""
     from quickstarted.report.text import printable
 
     flags.interrupt_on_termination()
-    sandbox = SandboxOptions(runtime=runtime, memory=memory, cpus=cpus, limits=not no_limits)
+    sandbox = SandboxOptions(
+        runtime=runtime, memory=memory, cpus=cpus, limits=not no_limits, allow_docker=allow_docker
+    )
     sections = {
         "Engine and images": _engine(),
         "Keys": _keys(),
@@ -102,3 +105,5 @@ def _isolation(options: SandboxOptions) -> Iterator[Row]:
 
     for finding in show_isolation(options, print):
         yield finding.holds, finding.claim if finding.holds else f"{finding.claim}\n{finding.seen}"
+    if not options.allow_docker:
+        yield None, "To try Docker inside a sandbox as well, add --allow-docker."

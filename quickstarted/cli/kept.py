@@ -92,11 +92,16 @@ def check(
     no_limits: flags.NoLimits = False,
 ) -> None:
     """Run a task's check again. Exit status: 0 passed; 1 failed; 2 it could not judge."""
+    from quickstarted.docs.options import DocsOptions
+    from quickstarted.targets import load_target
     from quickstarted.task.config import load_config
-    from quickstarted.task.loading import load_one
 
-    config = load_config()
-    loaded = load_one(task, example or [], config)
+    loaded = load_target(task, example or [], load_config(), DocsOptions())
+    if loaded.success.from_docs:
+        raise UsageError(
+            f"{loaded.name} has no check of its own: its page's output is compared while the page "
+            "is replayed. Use `qs run` to replay it, or write `success` in a task file."
+        )
     if show:
         _show(loaded)
         return

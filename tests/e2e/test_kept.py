@@ -144,6 +144,7 @@ def test_a_folder_is_checked_as_a_copy(project):
     assert project.qs("check", "--sandbox", "tasks").status == 1
     assert "rm done" in project.qs("check", "--show").output
     assert project.qs("check", "--sandbox", "nonesuch").status == 3
+    assert "no check of its own" in project.qs("check", "README.md", "--sandbox", "work").output
 
 
 def test_a_second_run_moves_the_first_workspace_away_and_clean_removes_the_container(project):

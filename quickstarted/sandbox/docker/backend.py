@@ -21,7 +21,7 @@ from quickstarted.sandbox.docker import (
     hardening,
     images,
     kept,
-    services,
+    recipes,
 )
 from quickstarted.sandbox.docker.engine import Container, Engine, EngineError, remove_all
 from quickstarted.sandbox.docker.hardening import host_config
@@ -29,7 +29,7 @@ from quickstarted.sandbox.docker.images import Image, Images
 from quickstarted.sandbox.docker.kept import KEPT, TASK_LABEL
 from quickstarted.sandbox.docker.preparation import log_reused_setup, run_setup
 from quickstarted.sandbox.docker.sandbox import RUNTIME_NEEDS, DockerSandbox, environment
-from quickstarted.sandbox.docker.services import RunningService
+from quickstarted.sandbox.docker.sidecars import Sidecars
 from quickstarted.sandbox.docker.snapshots import Snapshot, Snapshots, setup_key
 from quickstarted.sandbox.egress.gateway import Gateway
 from quickstarted.sandbox.egress.relay import HOSTNAME, AttemptNetwork, Relay
@@ -55,6 +55,7 @@ class DockerBackend:
         self.options = options
         self.engine = Engine()
         self.images = Images(self.engine, progress)
+        self.sidecars = Sidecars(self.engine, self.images, options)
         self.snapshots = Snapshots(self.engine)
         self.gateway = Gateway(self.engine, self._own_image, cold=options.cold, **gateway_options)
         self._idle: list[_Namespace] = []
@@ -88,15 +89,10 @@ class DockerBackend:
 
     def image(self, task: Task) -> Image:
         """The task's image. Every image that an attempt needs is there when this returns."""
-        if task.docker and not self.options.allow_docker:
-            raise HarnessError(
-                "The task needs Docker inside its sandbox, which weakens the isolation (see "
-                "SECURITY.md). If you trust the task, run it with --allow-docker."
-            )
         self._own_image()
-        for service in task.services.values():
-            self.images.resolve(service.image)
-        return self.images.resolve(self.image_name(task), task.tools)
+        self.sidecars.prepare(task)
+        tools = [*task.tools, recipes.DOCKER_CLIENT] if task.docker else task.tools
+        return self.images.resolve(self.image_name(task), tools)
 
     def relay(self, join: str | None = None) -> Relay:
         return Relay(self.engine, self._own_image(), self.gateway, join=join)
@@ -109,7 +105,7 @@ class DockerBackend:
             events.append(event)
             emit(event)
 
-        if spec.expects_downloads:
+        if spec.expects_downloads or task.docker:
             self.gateway.warm()
         with contextlib.ExitStack() as stack:
             hidden = [task.file, task.success.file or task.file]
@@ -169,7 +165,7 @@ class DockerBackend:
             sandbox = DockerSandbox(spec.task, container, stream, network, printed, info)
             stack.callback(sandbox.disconnect)
             sandbox.trust_gateway()
-            kept.restart_services(self.engine, found, sandbox)
+            self.sidecars.resume(sandbox, found.task, was_running=found.running)
             yield sandbox
 
     @contextlib.contextmanager
@@ -213,7 +209,7 @@ class DockerBackend:
             sandbox.trust_gateway()
             if self.options.runtime:
                 sandbox.ensure_runtime_fits(self.options.runtime)
-            self._start_services(sandbox, joined or container.id, made)
+            self.sidecars.start(sandbox, joined or container.id, made)
             yield sandbox
             if not keep:
                 sandbox.drop_files()
@@ -277,34 +273,3 @@ class DockerBackend:
             hostname=None if namespace else HOSTNAME,
             environment=environment(task, image, placeholders),
         )
-
-    def _start_services(
-        self, sandbox: DockerSandbox, namespace: str, made: list[Container]
-    ) -> None:
-        task, keep = sandbox.task, self.options.keep
-        leash = {"pid_mode": f"container:{self._leash(made)}"} if task.services and not keep else {}
-        for name, service in task.services.items():
-            image = self.images.resolve(service.image)
-            container = self.engine.create(
-                image.id,
-                "service",
-                kept=keep,
-                host=host_config(self.options, image, namespace) | leash,
-                labels={services.NAME: name, services.OWNER: sandbox.container.id},
-                command=services.command_of(service),
-                environment=service.env,
-            )
-            made.append(container)
-            sandbox.services.append(running := RunningService(name, service, container))
-            seconds = min(services.READY_SECONDS, task.budgets.max_command_seconds)
-            running.wait_ready(seconds, sandbox.shells.processes.listening)
-
-    def _leash(self, made: list[Container]) -> str:
-        """A container that ends when we do, and takes the processes that share its PIDs along."""
-        leash = self.engine.create(
-            self._own_image(), "leash", host={"network_mode": "none"}, entrypoint=["bash", "-s"]
-        )
-        made.append(leash)
-        leash.attach()
-        leash.start()
-        return leash.id

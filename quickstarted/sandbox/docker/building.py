@@ -22,9 +22,7 @@ from quickstarted.sandbox.docker.files import archive_of
 from quickstarted.sandbox.docker.recipes import Recipe
 from quickstarted.task.tools import nearest_versions
 
-_LOOPBACK = re.compile(
-    r"^((?:\w+://)?(?:.*@)?)(?:localhost|127(?:\.\d+){3}|\[::1\])(?=[:/]|$)", re.I
-)
+_LOOPBACK = re.compile(r"(?i)(//|@)(?:localhost|127(?:\.\d+){3}|\[::1\])(?=(?::\d+)?/?$)")
 _LOG_CHARS = 20_000
 
 

@@ -92,20 +92,25 @@ class Engine:
     ) -> Container:
         """Create a container with no capabilities and no log, unless `host` says otherwise.
 
-        `host` goes to the SDK's `create_host_config` and `config` to its `create_container`.
+        `host` goes to the SDK's `create_host_config` and `config` to its `create_container`; a
+        capitalised key of `host` is a field of the API for which the SDK has no argument.
         One that is not `kept` is tied to this process: its stdin closes when we detach or die,
         and it is removed when its first process ends.
         """
         with self._locking:
             self._lock = self._lock or SessionLock(self.session)
         defaults = {"auto_remove": not kept, "cap_drop": ["ALL"], "log_config": {"type": "none"}}
+        fields = {key: value for key, value in host.items() if key[0].isupper()}
+        arguments = {key: value for key, value in host.items() if key not in fields}
         with engine_call(f"create the {role} container"):
+            host_config = self.api.create_host_config(**{**defaults, **arguments})
+            host_config.update(fields)
             made = self.api.create_container(
                 image,
                 stdin_open=True,
                 detach=kept,
                 labels={**(labels or {}), ROLE: role, SESSION: self.session},
-                host_config=self.api.create_host_config(**{**defaults, **host}),
+                host_config=host_config,
                 use_config_proxy=False,
                 stop_signal="SIGKILL",
                 healthcheck={"test": ["NONE"]},

@@ -95,8 +95,8 @@ class Images:
     def _obtain(self, name: str, tools: Sequence[str]) -> Image:
         if tools and name not in SANDBOXES:
             raise HarnessError(
-                f"`tools` can be added only to {', '.join(SANDBOXES)}, and not to {name}. "
-                "Remove `image`, or remove `tools` and install them under `setup`."
+                f"`tools` and `docker` work only with {', '.join(SANDBOXES)}, and not with {name}. "
+                "Remove `image`, or install what the task needs under `setup`."
             )
         if name in OURS:
             return self._built(recipe_of(name, tools))

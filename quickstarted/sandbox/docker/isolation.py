@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from quickstarted.sandbox.base import SandboxSpec
+from quickstarted.sandbox.base import Sandbox, SandboxSpec
 from quickstarted.sandbox.docker import images
 from quickstarted.sandbox.docker.backend import DockerBackend
 from quickstarted.sandbox.docker.engine import Engine
@@ -40,23 +40,41 @@ def _probes(mock_address: str) -> dict[str, str]:
         "an allowed host answers through the gateway": (
             f"{_CURL} -f --retry 5 --retry-all-errors -o /dev/null http://{_ALLOWED}/"
         ),
-        "another host is refused": f"{_CURL} http://{_OTHER}/ | grep network.allow",
-        "a docs host is refused": f"{_CURL} http://{_DOCS}/ | grep read_docs",
+        "another host is refused": f"({_CURL} http://{_OTHER}/ || :) | grep network.allow",
+        "a docs host is refused": f"({_CURL} http://{_DOCS}/ || :) | grep read_docs",
         "there is no route past the gateway": f"! {_CURL} --noproxy '*' http://{mock_address}/",
         "a refused name does not resolve": f"! getent hosts {_OTHER}",
-        "there is no engine socket": "! ls /var/run/docker.sock",
+        "there is no socket of this machine's engine": "! ls /var/run/docker.sock",
         f"the capabilities are {', '.join(CAPABILITIES)}": (
             f"grep 'CapBnd:.{capabilities:016x}' /proc/self/status"
         ),
     }
 
 
+def _docker_probes(mock_address: str) -> dict[str, str]:
+    """The same for a task's own engine. The image is made on the spot, from curl."""
+    files = "/usr/bin/curl $(ldd /usr/bin/curl | grep -o '/lib[^ ]*')"
+    curl = f"docker run --rm probe /usr/bin/{_CURL} -f"
+    return {
+        "a task's own Docker engine starts, rootless": (
+            f"docker info | grep rootless && tar -ch {files} | docker import - probe"
+        ),
+        "its containers reach an allowed host": f"{curl} -o /dev/null http://{_ALLOWED}/",
+        "its containers cannot reach another host": f"! {curl} http://{_OTHER}/",
+        "its containers have no route past the gateway": f"! {curl} http://{mock_address}/",
+    }
+
+
+def _tried(sandbox: Sandbox, probes: dict[str, str]) -> Iterator[Finding]:
+    for claim, script in probes.items():
+        result = sandbox.run(script, seconds=60)
+        yield Finding(claim, result.ok, result.output.strip())
+
+
 def _findings(
     sandbox: DockerSandbox, mock_address: str, options: SandboxOptions
 ) -> Iterator[Finding]:
-    for claim, script in _probes(mock_address).items():
-        result = sandbox.run(script, seconds=60)
-        yield Finding(claim, result.ok, result.output.strip())
+    yield from _tried(sandbox, _probes(mock_address))
     state = sandbox.container.inspect()
     yield Finding("nothing of this machine is mounted", not state["Mounts"], str(state["Mounts"]))
     if options.limits:  # no sandbox opens where they do not hold
@@ -64,7 +82,7 @@ def _findings(
         yield Finding(f"it has {limits}", True)
 
 
-def show_isolation(options: SandboxOptions, progress: Callable[[str], None]) -> list[Finding]:
+def show_isolation(options: SandboxOptions, progress: Callable[[str], None]) -> Iterator[Finding]:
     with Engine() as engine:
         image = images.Images(engine, progress).resolve(images.GATEWAY)
         host = {"network_mode": "bridge", "cap_add": ["NET_BIND_SERVICE"]}
@@ -76,4 +94,8 @@ def show_isolation(options: SandboxOptions, progress: Callable[[str], None]) -> 
         with DockerBackend(options, progress, hosts=hosts) as backend:
             spec = SandboxSpec(task=Task.model_validate(_TASK), expects_downloads=True)
             with backend.open(spec, lambda _: None) as sandbox:
-                return list(_findings(sandbox, network["IPAddress"], options))
+                yield from _findings(sandbox, network["IPAddress"], options)
+            if options.allow_docker:
+                spec = SandboxSpec(task=Task.model_validate(_TASK | {"docker": True}))
+                with backend.open(spec, lambda _: None) as sandbox:
+                    yield from _tried(sandbox, _docker_probes(network["IPAddress"]))

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from quickstarted.errors import UsageError
-from quickstarted.sandbox.docker import files, services
-from quickstarted.sandbox.docker.engine import ROLE, Container, Engine, EngineError, engine_call
-from quickstarted.sandbox.docker.sandbox import PRINTED_FILE, DockerSandbox
-from quickstarted.sandbox.docker.services import RunningService
+from quickstarted.sandbox.docker import files
+from quickstarted.sandbox.docker.engine import ROLE, Container, Engine, EngineError
+from quickstarted.sandbox.docker.sandbox import PRINTED_FILE
 from quickstarted.sandbox.session.output import Printed
 from quickstarted.task.model import Task
 
@@ -77,19 +76,3 @@ def printed_in(container: Container) -> Printed:
         while text and (data := text.read(1 << 20)):
             printed.write(data)
     return printed
-
-
-def restart_services(engine: Engine, kept: Kept, sandbox: DockerSandbox) -> None:
-    if not kept.task.services:
-        return
-    rows = engine.labelled(f"{services.OWNER}={kept.id}")
-    for row in reversed(rows):
-        container = Container(engine, row["Id"], "service")
-        if row["State"] == "running":
-            if kept.running:
-                continue
-            with engine_call("stop a service"):  # it is in the namespace of the sandbox's last life
-                engine.api.kill(container.id)
-        name = row["Labels"][services.NAME]
-        service = RunningService(name, kept.task.services[name], container)
-        service.wait_ready(services.READY_SECONDS, sandbox.shells.processes.listening)

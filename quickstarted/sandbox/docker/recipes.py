@@ -14,27 +14,13 @@ from quickstarted.sandbox.docker.toolchains import TOOLCHAINS
 from quickstarted.task import tools
 
 PYTHON, NODE, STOCK = "quickstarted-python", "quickstarted-node", "quickstarted-stock"
-GATEWAY, TOOLS = "quickstarted-gateway", "quickstarted-tools"
+GATEWAY, DOCKER, TOOLS = "quickstarted-gateway", "quickstarted-docker", "quickstarted-tools"
+DOCKER_CLIENT = "docker"  # like an entry of `tools`, which `docker: true` adds
 SANDBOXES = (PYTHON, NODE, STOCK)
-OURS = (GATEWAY, *SANDBOXES)
+OURS = (GATEWAY, *SANDBOXES, DOCKER)
 BASE_VARIABLE = "QUICKSTARTED_BASE_IMAGE"
 
 _PACKAGE = Path(__file__).parents[2]
-_INSTALLER = """\
-ARG BASE
-ARG PYTHON
-FROM ${PYTHON} AS installer
-COPY trust.pem /
-RUN pip install --no-cache-dir --cert /trust.pem --target /installer py-rattler==0.30.0
-RUN rm -r /opt/tools
-COPY install.py /installer/
-ENV SSL_CERT_FILE=/trust.pem NODE_EXTRA_CA_CERTS=/trust.pem
-"""
-_COMPILER = (
-    "RUN apt-get install --no-install-recommends g++ libc6-dev pkg-config python3-dev"
-    " && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb"
-    " && mkdir /opt/tools/gcc && echo gcc $(gcc -dumpfullversion) > /opt/tools/gcc/.version"
-)
 
 
 @dataclass(frozen=True)
@@ -62,13 +48,19 @@ def recipe_of(name: str, entries: Sequence[str] = ()) -> Recipe:
             for path in (_PACKAGE / "proxy").rglob("*.py")
         }
         return Recipe(name, dict(sorted((_files("gateway") | proxy).items())), {"BASE": None})
+    if name == DOCKER:
+        return Recipe(name, _files("docker"), {"BASE": None})
     if name == NODE:
         return recipe_of(PYTHON, tools.merged(["node"], entries))
     plain = Recipe(name, _files("sandbox"), {"BASE": None}, name.removeprefix("quickstarted-"))
-    if not (wanted := tools.resolved(entries)):
+    wanted = tools.resolved(entry for entry in entries if entry != DOCKER_CLIENT)
+    if DOCKER_CLIENT in entries:
+        wanted[DOCKER_CLIENT] = ""
+    if not wanted:
         return plain
     dockerfile = _with_tools(wanted, "reader" if name == STOCK else "root")
-    files = _files("tools") | {"Dockerfile": dockerfile.encode()}
+    files = {name: data for name, data in _files("tools").items() if f"COPY {name}" in dockerfile}
+    files["Dockerfile"] = dockerfile.encode()
     return Recipe(TOOLS, files, {"BASE": plain, "PYTHON": recipe_of(PYTHON)}, tools=wanted)
 
 
@@ -79,17 +71,18 @@ def _files(folder: str) -> dict[str, bytes]:
 
 def _with_tools(wanted: Mapping[str, str], user: str) -> str:
     """A Dockerfile with a stage for each tool, which the engine then reuses in other images."""
-    stages, final = [_INSTALLER], ["FROM ${BASE}", "USER root"]
-    home = "/root" if user == "root" else f"/home/{user}"
+    parts = {
+        name.removesuffix(".Dockerfile"): data.decode() for name, data in _files("tools").items()
+    }
+    stages, layers, variables = [], [], []
     for name, version in wanted.items():
-        if name == "gcc":
-            final.append(_COMPILER)
-            continue
-        chain = TOOLCHAINS[name]
-        command = ["python3", "/installer/install.py", json.dumps(chain.request(name, version))]
-        stages += [f"FROM installer AS {name}", f"RUN {json.dumps(command)}"]
-        final.append(f"COPY --from={name} /opt/tools /opt/tools")
-    for name in wanted:
-        if name in TOOLCHAINS and TOOLCHAINS[name].env:
-            final.append(f"ENV {TOOLCHAINS[name].env.replace('~', home)}")
-    return "\n".join([*stages, *final, f"USER {user}", ""])
+        if chain := TOOLCHAINS.get(name):
+            command = ["python3", "/installer/install.py", json.dumps(chain.request(name, version))]
+            stages += [f"FROM installer AS {name}", f"RUN {json.dumps(command)}"]
+            layers.append(f"COPY --from={name} /opt/tools /opt/tools")
+            variables += [f"ENV {chain.env}"] if chain.env else []
+        else:
+            layers.append(parts[name])
+    lines = ["ARG BASE", "ARG PYTHON", *([parts["installer"], *stages] if stages else [])]
+    lines += ["FROM ${BASE}", "USER root", *layers, *variables, f"USER {user}", ""]
+    return "\n".join(lines).replace("~", "/root" if user == "root" else f"/home/{user}")

@@ -14,7 +14,7 @@ from quickstarted.sandbox.base import WORKSPACE, SandboxInfo
 from quickstarted.sandbox.docker import files
 from quickstarted.sandbox.docker.engine import Container
 from quickstarted.sandbox.docker.images import Image, is_root
-from quickstarted.sandbox.docker.services import RunningService
+from quickstarted.sandbox.docker.services import Sidecar
 from quickstarted.sandbox.docker.stream import Stream
 from quickstarted.sandbox.docker.trust import trust_script
 from quickstarted.sandbox.egress import relay
@@ -66,7 +66,7 @@ class DockerSandbox(Session):
         super().__init__(task, stream, network, self.as_root, printed)
         self.container = container
         self.gateway = network.gateway
-        self.services: list[RunningService] = []
+        self.services: list[Sidecar] = []
         has_bash = self.shells.supervisor.has_bash
         self._user, *versions = self.shells.supervisor.ask(_USER_AND_VERSIONS)
         tools = dict(line.partition(" ")[::2] for line in versions)

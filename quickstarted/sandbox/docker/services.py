@@ -32,21 +32,49 @@ def command_of(service: Service) -> list[str] | None:
         raise HarnessError(f"A service's command cannot be read: {error}.") from error
 
 
-class RunningService:
-    def __init__(self, name: str, service: Service, container: Container) -> None:
+class Sidecar:
+    """Starts a container beside a sandbox, and keeps its log."""
+
+    user = ""  # who runs our own commands in it; by default, the image's user
+
+    def __init__(self, title: str, container: Container) -> None:
         self.container = container
-        self._name = name
-        self._ready = service.ready
+        self.ended = threading.Event()
+        self._title = title
         self._log = Capture(_LOG_CHARS)
-        self._ended = threading.Event()
         threading.Thread(target=self._listen, args=(container.attach(),), daemon=True).start()
         container.start()
 
     def _listen(self, stream: Stream) -> None:
         for _, data in stream.frames():
             self._log.write(data)
+            self.printed(data)
         stream.close()
-        self._ended.set()
+        self.ended.set()
+
+    def printed(self, data: bytes) -> None:
+        """Called with each piece of the log."""
+
+    def ensure_running(self) -> None:
+        if self.ended.is_set():
+            raise self.error("has stopped.")
+
+    def ensure_unharmed(self) -> None:
+        self.ensure_running()
+        name, files = COUNTERS["memory"]  # it may have outlived a worker of its own
+        script = f"cd /sys/fs/cgroup; grep -qs '^{name} [1-9]' {files}"
+        if self.container.run(script, self.user)[0] == 0:
+            raise self.error("ran out of memory; raise --memory.")
+
+    def error(self, what: str) -> HarnessError:
+        log = self._log.text().strip() or "(empty)"
+        return HarnessError(f"{self._title} {what.strip()}\nIts log:\n{log}")
+
+
+class RunningService(Sidecar):
+    def __init__(self, name: str, service: Service, container: Container) -> None:
+        super().__init__(f"The service {name}", container)
+        self._ready = service.ready
 
     def wait_ready(self, seconds: float, listening: Callable[[], Mapping[str, int]]) -> None:
         """Poll its `ready` line. Without one, wait for a port that its image declares."""
@@ -57,13 +85,13 @@ class RunningService:
                 ready, said = self._probe(deadline, listening)
             except EngineError:
                 ready = False
-                if not self._ended.wait(2):
+                if not self.ended.wait(2):
                     raise
             self.ensure_running()
             if ready:
                 return
             time.sleep(0.1)
-        raise self._error(f"was not ready after {seconds:g} s. {said}")
+        raise self.error(f"was not ready after {seconds:g} s. {said}")
 
     def _probe(
         self, deadline: float, listening: Callable[[], Mapping[str, int]]
@@ -80,17 +108,3 @@ class RunningService:
         ports = {int(port.removesuffix("/tcp")) for port in declared if port.endswith("/tcp")}
         ready = not ports or not ports.isdisjoint(listening().values())
         return ready, f"It has no `ready` line and opened none of the ports {sorted(ports)}."
-
-    def ensure_running(self) -> None:
-        if self._ended.is_set():
-            raise self._error("has stopped.")
-
-    def ensure_unharmed(self) -> None:
-        self.ensure_running()
-        name, files = COUNTERS["memory"]  # it may have outlived a worker of its own
-        if self.container.run(f"cd /sys/fs/cgroup; grep -qs '^{name} [1-9]' {files}")[0] == 0:
-            raise self._error("ran out of memory; raise --memory.")
-
-    def _error(self, what: str) -> HarnessError:
-        log = self._log.text().strip() or "(empty)"
-        return HarnessError(f"The service {self._name} {what.strip()}\nIts log:\n{log}")
