@@ -145,7 +145,7 @@ class Cuts:
             pipelines.end_body(depth, end)
         else:
             is_prefix = is_keyword and token in ("!", "time")
-            pipelines.word(depth, at, in_loop="done" in self._open, is_prefix=is_prefix)
+            pipelines.word(depth, at, in_subshell=")" in self._open, is_prefix=is_prefix)
 
     def _advance(self, found: re.Match[str]) -> None:
         token = found[0]

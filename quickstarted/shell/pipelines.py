@@ -11,7 +11,7 @@ class Pipeline:
 
     start: int
     depth: int  # how many compound commands and substitutions it stands in
-    in_loop: bool
+    in_subshell: bool
     previous: Pipeline | None  # the one before it in the same body
     end: int = 0
     commands: list[tuple[int, int]] = field(default_factory=list)  # without a leading `!`
@@ -47,11 +47,11 @@ class Pipelines:
         self.found: list[Pipeline] = []
         self._bodies: dict[int, _Body] = {}
 
-    def word(self, depth: int, at: int, *, in_loop: bool, is_prefix: bool) -> None:
+    def word(self, depth: int, at: int, *, in_subshell: bool, is_prefix: bool) -> None:
         """A token that belongs to a command. `is_prefix` is for `!` and `time`."""
         body = self._bodies.setdefault(depth, _Body())
         if not body.is_open:
-            self.found.append(pipeline := Pipeline(at, depth, in_loop, body.last))
+            self.found.append(pipeline := Pipeline(at, depth, in_subshell, body.last))
             if body.last:
                 body.last.next = pipeline
             body.last, body.is_open = pipeline, True

@@ -47,6 +47,7 @@ class Foreground:
     ) -> None:
         self.dialogue = Dialogue(pty, command)
         self.finding: Finding | None = None
+        self.new_shell: str | None = None  # its name
         self.processes: list[Process] = []
         self.ports: frozenset[int] = frozenset()
         self._shells = shells
@@ -113,7 +114,8 @@ class Foreground:
         reads = bool(activity.readers)
         if not reads and not (self._quiet > 0 and activity.polls):
             return None
-        if self._is_shell_prompt(activity, rows):
+        if shell := self._shell_at_prompt(activity, rows):
+            self.new_shell = shell
             return Finding.SHELL
         if not stays and _QUIT_KEY.search("\n".join(rows[-8:])) and self._is_raw():
             return self._quit(activity)
@@ -148,11 +150,11 @@ class Foreground:
         waits = self._quiet >= 3 and not activity.connected
         return waits and (self._is_raw() or self._polls_terminal())
 
-    def _is_shell_prompt(self, activity: Activity, rows: list[str]) -> bool:
+    def _shell_at_prompt(self, activity: Activity, rows: list[str]) -> str | None:
         parents = {process.parent for process in activity.processes}
         leaves = [process for process in activity.processes if process.pid not in parents]
         waiting = [p for p in activity.readers or leaves if p.name in _SHELLS]
-        return bool(waiting and _SHELL_PROMPT.search(rows[-1]))
+        return waiting[-1].name if waiting and _SHELL_PROMPT.search(rows[-1]) else None
 
     def _quit(self, activity: Activity) -> Finding | None:
         """Press q once it has drawn itself, and give it a moment to obey."""

@@ -37,6 +37,7 @@ _LEAVES = re.compile(
 )
 _SETS = re.compile(r"(?:source|\\?\.|export)\s|\w+=\S*$")
 _ENDS_JOBS = re.compile(r"""(?:wait|kill(?= )(?! -0))((?: [-\w$!%"{}\[\]@]+)*?)(?: *[&\d]?>.*)?""")
+_COUNTS = re.compile(r"let\s|\(\(.*(?:\+\+|--|[^=!<>]=[^=])")
 _CANNOT_FAIL = re.compile(r"(?:echo|printf|yes|jobs|-p)\b")  # -p is an option of `time`
 _NEEDS_NO_SERVER = re.compile(
     r"\w+=\S*$|(?:kill|pkill|wait|jobs|disown|trap|cd|sleep)\b|echo [^(`]*$"
@@ -175,8 +176,10 @@ class _Rewriter:
         return bool(asks and not _TEST.match(action))
 
     def _is_examined(self, pipeline: Pipeline) -> bool:
-        """Whether the next command looks at its status, as in `lint; echo $?`."""
+        """Whether its status is a value: that of `((i++))`, or one that `echo $?` reads next."""
         last = pipeline.rest_of_list()[-1]
+        if self._role == Role.STEP and _COUNTS.match(self._source(last)):
+            return pipeline is last
         if self._role != Role.STEP or last.next is None or last.joint == "&":
             return False
         return bool(_READS_STATUS.search(self._source(last.next).partition("\n")[0]))
@@ -191,6 +194,10 @@ class _Rewriter:
                 yield from self._before(pipeline, source, jobs)
             if last.joint == "&" and on_terminal and "<" not in source:
                 yield pipeline.commands[0][1], 1, " </dev/null"  # or its first read would stop it
+            if pipeline.joint == "&" and pipeline.in_subshell and "$!" not in self._text:
+                # Nobody will wait for it, so it gets a shell of its own that reports.
+                yield pipeline.commands[-1][0], 2, "{ "
+                yield pipeline.end, 2, "; }"
             if pipeline.joint == "&":
                 line = self._text.count("\n", 0, pipeline.start) + 1
                 yield pipeline.joint_at + 1, -1, f" {_call(f'__qs_started {line} $!')} || :;"

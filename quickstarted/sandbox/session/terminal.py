@@ -20,7 +20,6 @@ from quickstarted.sandbox.session.shells import Shells
 from quickstarted.sandbox.session.supervisor import write_file
 
 _INTERRUPTED = 130
-_OTHER_SHELLS = frozenset({"zsh", "fish", "ksh"})
 _JOB = r"%[\d%+]|\$!"
 _KILLS_JOB = re.compile(rf"kill\s[^&\n]*(?:{_JOB})[^&\n]*$")
 # sudo has a PATH of its own, without our stand-ins.
@@ -120,7 +119,7 @@ class ShellTerminal:
             self._background.ports |= watch.ports
         elif watch.finding == Finding.SHELL:
             pty.end_job(0, without_prompt=True)
-            if self._supervisor.has_bash and {p.name for p in watch.processes} & _OTHER_SHELLS:
+            if self._supervisor.has_bash and watch.new_shell != "bash":
                 pty.type("exec bash\n")  # which keeps its environment, and understands ours
         else:
             if watch.finding == Finding.UNANSWERED:
