@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint images engine bench live-models lock
+.PHONY: demo test lint images engine bench kills live-models lock
 
 demo: engine  ## Run the `hello` task
 	$(BIN)/python scripts/images.py quickstarted-gateway quickstarted-python
@@ -29,6 +29,10 @@ bench: .venv/.dev images  ## Time qs beside the PyPI package of the same name, t
 	$(BIN)/python -m benchmarks.peer
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.reports
+	$(BIN)/python -m benchmarks.tools
+
+kills: .venv/.dev images  ## Kill a sweep at 30 random moments, and count what it leaves
+	$(BIN)/python -m benchmarks.kills
 
 live-models: .venv/.dev images  ## Run both model adapters against llama.cpp
 	scripts/live-models.sh

@@ -82,6 +82,8 @@ def checked(typed: str) -> str:
 
 
 def _suggestion(name: str) -> str:
+    if name.startswith(("docker", "compose")) and name != "composer":
+        return "For Docker and Compose, write `docker: true`"
     known = {**_SUPPLIERS, **_OTHER_NAMES, **{each: each for each in TOOLS}}
     if (glued := re.fullmatch(r"([a-z]+)-?(\d[\d.]*)", name)) and glued[1] in known:
         return f"Did you mean `{known[glued[1]]}@{glued[2]}`?"

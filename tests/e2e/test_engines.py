@@ -22,12 +22,14 @@ ROOTLESS = {"CgroupDriver": "none", "NCPU": 8, "MemoryLimit": False}
 
 
 def build(instruction):
-    """Build a throwaway image the way that ours are built."""
+    """Build a throwaway image the way that ours are built, and return what it says of itself."""
     engine = Engine()
     dockerfile = f"ARG BASE\nFROM ${{BASE}}\nENV RUN={secrets.token_hex(8)}\n{instruction}"
     recipe = Recipe("quickstarted-test", {"Dockerfile": dockerfile.encode()}, {})
     building.build(engine, recipe, {"BASE": Images(engine, print).resolve(PYTHON).id}, print)
+    made = [engine.api.inspect_image(recipe.tag), engine.api.history(recipe.tag)]
     engine.api.remove_image(recipe.tag)
+    return str(made)
 
 
 @pytest.fixture(params=["missing", "failing"])
@@ -66,11 +68,12 @@ def test_a_broken_credential_helper_stops_no_build_and_no_public_pull(
         Images(engine, print).resolve(f"{local_registry}/private")
 
 
-def test_a_build_reaches_a_company_proxy_on_localhost(monkeypatch):
+def test_a_build_reaches_a_company_proxy_on_localhost_and_keeps_no_trace_of_it(monkeypatch):
     with MockHost() as proxy:
         proxy.routes["http://packages.test/a"] = Reply(b"ok")
         monkeypatch.setenv("HTTP_PROXY", f"me:pw@localhost:{proxy.port}")
-        build("RUN curl -fsS http://packages.test/a")
+        about = build("RUN curl -fsS http://packages.test/a")
+    assert "me:pw" not in about
     assert proxy.requests[0].headers["Proxy-Authorization"] == "Basic bWU6cHc="
 
 
@@ -123,16 +126,18 @@ def test_a_limit_holds_if_the_kernel_or_the_engine_says_so(rows, engine, named):
     assert named in problem if named else problem is None
 
 
-def test_a_sandbox_has_the_limits_and_restrictions_that_were_asked_for(project):
+def test_a_sandbox_and_a_service_have_the_limits_and_restrictions_that_were_asked_for(project):
     files = "{memory,cpu,pids}.max memory/memory.limit_in_bytes cpu/cpu.cfs_quota_us pids/pids.max"
     expected = [
-        *(f"grep -qw {value} limits" for value in (300 << 20, 50_000, 2048)),
+        *(f"grep -qw {value} /tmp/limits" for value in (300 << 20, 50_000, 2048)),
         "grep -E 'NoNewPrivs:.1' /proc/self/status",
         "grep -E 'Seccomp:.2' /proc/self/status",
-        "grep -E 'CapBnd:.0+5eb$' /proc/self/status",
     ]
-    step = f"(cd /sys/fs/cgroup; cat {files} || true) >limits"
-    project.task(replay=[step], check="\n".join(expected))
+    script = "\n".join([f"cat {files} >/tmp/limits || true", *expected])
+    script = f"set -e; cd /sys/fs/cgroup\n{script}\ngrep -E 'CapBnd:.0+%s$' /proc/self/status"
+    command = ["bash", "-c", script % "800405eb" + "; touch /ready; sleep 99"]
+    service = {"image": PYTHON, "command": command, "ready": "test -f /ready"}
+    project.task(services={"db": service}, replay=["true"], check=script % "5eb")
     ran = project.run("--memory", "300m", "--cpus", "0.5")
     assert ran.status == 0, ran.output
 

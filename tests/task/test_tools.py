@@ -28,6 +28,7 @@ def test_versions_stay_as_typed(project):
         ("tools: [nodejs]", "Did you mean `node`?"),
         ("tools: [cargo]", "Did you mean `rust`?"),
         ("tools: [python3.11]", "Did you mean `python@3.11`?"),
+        ("tools: [docker]", "write `docker: true`"),
         ("tools: [fortran]", "The tools are bun, cmake"),
         ("tools: ['node>=20']", "Write `node@20`"),
         ("tools: [node@lts]", "Write `node@22`"),

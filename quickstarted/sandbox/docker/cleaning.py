@@ -74,9 +74,10 @@ def clean(engine: Engine, *, images: bool) -> dict[str, int]:
     """Remove kept and stray containers, caches and outdated images; spare runs under way."""
     remove_all(idle := idle_containers(engine))
     spared = set() if images else {recipe_of(name).tag for name in OURS}
+    under_way = any(locks.known_sessions().values())  # it may need any image for its next attempt
     return {
         "containers": len(idle),
-        "images": _remove_images(engine, spared),
+        "images": 0 if under_way else _remove_images(engine, spared),
         "volumes": _remove_volumes(engine),
     }
 

@@ -22,6 +22,8 @@ CAPABILITIES = {
     "SETPCAP": 8,
     "NET_BIND_SERVICE": 10,
 }
+# More of Docker's defaults, for the entrypoints of official images such as Vault and Elasticsearch.
+SERVICE_CAPABILITIES = [*CAPABILITIES, "SETFCAP", "SYS_CHROOT"]
 MAX_PROCESSES = 2048
 _CPU_PERIOD = 100_000
 

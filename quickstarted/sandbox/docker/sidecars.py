@@ -7,7 +7,7 @@ import functools
 from quickstarted.errors import HarnessError
 from quickstarted.sandbox.docker import nested, recipes, services
 from quickstarted.sandbox.docker.engine import ROLE, Container, Engine, engine_call
-from quickstarted.sandbox.docker.hardening import host_config
+from quickstarted.sandbox.docker.hardening import SERVICE_CAPABILITIES, host_config
 from quickstarted.sandbox.docker.images import Images
 from quickstarted.sandbox.docker.sandbox import DockerSandbox
 from quickstarted.sandbox.docker.services import RunningService
@@ -58,14 +58,15 @@ class Sidecars:
         self, sandbox: DockerSandbox, namespace: str, made: list[Container]
     ) -> None:
         task, keep = sandbox.task, self._options.keep
-        tied = {} if keep else {"pid_mode": f"container:{self._leash(made)}"}
+        pids = None if keep else f"container:{self._leash(made)}"
+        own = {"cap_add": SERVICE_CAPABILITIES, "pid_mode": pids}
         for name, service in task.services.items():
             image = self._images.resolve(service.image)
             container = self._engine.create(
                 image.id,
                 "service",
                 kept=keep,
-                host=host_config(self._options, image, namespace) | tied,
+                host=host_config(self._options, image, namespace) | own,
                 labels={services.NAME: name, services.OWNER: sandbox.container.id},
                 command=services.command_of(service),
                 environment=service.env,
