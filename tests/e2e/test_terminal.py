@@ -13,6 +13,7 @@ QUICK = {"budgets": {"max_command_seconds": 2}}
 CASES = {
     "chained": ("docs_gap", ["cd . && acme-init && mkdir out"], {}),
     "status-echoed": ("docs_gap", ['acme-init; echo "exit=$?"'], {}),
+    "in-a-loop": ("docs_gap", ["for n in 1; do acme-init; true; done"], {}),
     "crash-behind-pipe": ("docs_gap", ["sh -c 'echo needle; exit 1' 2>&1 | tail"], NEEDLE),
     "crash-then-output": ("passed", ["ls nothing; echo needle; false; true"], NEEDLE),
     "source-shown": ("docs_gap", [WRITE_APP, "cat app.py", "head app.py; grep -rn nee ."], NEEDLE),
@@ -64,6 +65,11 @@ def test_verdict(ran, name):
 @pytest.mark.parametrize("name", ["chained", "status-echoed"])
 def test_the_part_of_a_line_that_failed_is_blamed(ran, name):
     assert ran[name]["blame"]["block"] == "acme-init"
+
+
+def test_a_failure_inside_a_loop_is_noted_but_keeps_the_shells_status(ran):
+    (result,) = ran.trace("in-a-loop", "tool_result")
+    assert (result["exit_code"], result["line"]) == (0, 1)
 
 
 def test_a_scripts_own_ifs_does_not_hide_the_end_of_a_command(ran):

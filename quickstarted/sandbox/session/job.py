@@ -172,6 +172,8 @@ class Jobs:
         elif kind == "started":
             job.children.append(child := Child(numbers[0], job.script.line_at(numbers[1])))
             self._children[str(child.pid)] = job, child
+        elif job.script.as_typed:  # only noted, for blame and for a saved replay
+            job.stumbled = job.stumbled or (job.line if kind == "failed" else None)
         elif kind == "cut":
             job.cut_off = job.cut_off or Failure(numbers[0], job.script.line_at(numbers[1]))
         elif not job.failure:

@@ -95,10 +95,9 @@ class Pty:
     def write_command(self, job: Job) -> str:
         """The request that stores a job's script. A shell that is new to us reads ours first."""
         own = shlex.quote(" ".join(job.script.cuts.functions))
-        allow = "1" if job.script.as_typed else "''"
         begin = (
             f'{{ [ "${{__qs_shell_pid-}}" = $$ ] || . {self._path}.start; '
-            f'__qs_begin {job.id} {self._path} {allow} {own} "$__qs_last" && : "$__qs_last"; '
+            f'__qs_begin {job.id} {self._path} {own} "$__qs_last" && : "$__qs_last"; '
             "} 2>/dev/null\n"  # on a line of its own, which a syntax error cannot spoil
         )
         return write_file(self._path, begin + job.script.body)

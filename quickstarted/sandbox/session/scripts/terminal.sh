@@ -28,9 +28,9 @@ __qs_save() {
 # The prompt reports the end of a command that the shell gave up on, as it does on Ctrl-C.
 __qs_prompt=$(printf '\036%s prompt $?\037' "$__qs_key")
 
-# __qs_begin JOB FILE ALLOW FUNCTIONS
+# __qs_begin JOB FILE FUNCTIONS
 __qs_begin() {
-    __qs_job=$1 __qs_file=$2 __qs_allow=$3 __qs_own="${__qs_own-} $4" PS1=$__qs_prompt
+    __qs_job=$1 __qs_file=$2 __qs_allow= __qs_own="${__qs_own-}${3:+ $3}" PS1=$__qs_prompt
     [ -z "${BASH_VERSION-}" ] || __qs_watch_errors
     __qs_say begin "$1 $$"
     return "$__qs_status"
