@@ -21,7 +21,7 @@ MAX_LEVEL = 90
 MAX_TAG_CHARS = 4000
 COMPONENT = r"[A-Z][a-z]\w*(?:\.\w+)*"
 _INDENTED = re.compile(r"""(?:!!!|\?\?\?\+?) *([\w-]+)(.*)|===([!+]*) +(["'].*["'])\s*$""")
-_COLONS = re.compile(r"(:{3,}|/{3,})\s*(?:(\w[\w-]*)(.*))?$")
+_COLONS = re.compile(r"(:{3,}|::(?=[a-z]|$)|/{3,})\s*(?:(\w[\w-]*)(.*))?$")
 _SHORTCODE = re.compile(r"(?:\{%-?|\{\{[<%])\s*(/|end)?([A-Za-z][\w-]*)(.*?)(?:%\}|[>%]\}\})$")
 _END_HIGHLIGHT = re.compile(r"\{[{<%\s-]+(?:/|end) ?highlight")
 _INCLUDE = re.compile(r"--8<--\s+[\"'].+|\{!.+!\}$|\{\*.+\*\}$|<<<\s+\S.*|<!--\s*@include:.+-->$")

@@ -28,6 +28,7 @@ class Builder:
         self.entries: list[PlanEntry] = []
         self.doubts: list[Doubt] = []  # since the last step
         self._files = files.Files()
+        self._touched: dict[str, str] = {}
         self._python = "python3"
         self._opener = ""  # the command that has just opened Python's prompt
         self._generated = False  # a tool has made a project
@@ -72,6 +73,8 @@ class Builder:
             case "output":
                 return "skip", self._output(part)
             case "visit":
+                for last in self.steps[-1:]:
+                    last.should_serve = last.kind == "command" and commands.serves(last.typed)
                 self._step(
                     part, "visit", f"(open {part.rows[0]})", command=part.rows[0], role="use"
                 )
@@ -147,6 +150,10 @@ class Builder:
             self._python = f"{tool[1] or tool[2]} run python"
         elif re.search(r"\bactivate\b", text):
             self._python = "python3"
+        if means.program == "touch":  # a title may then give such a file without its folder
+            self._touched |= {PurePosixPath(name).name: name for name in means.operands}
+        elif means.program == "cd":
+            self._touched.clear()
         self._generated |= means.role == "scaffold" or means.program == "git clone"
         return step
 
@@ -180,7 +187,7 @@ class Builder:
         )
 
     def _file(self, part: Part, index: int) -> _Outcome:
-        name, text = part.file, "\n".join(part.rows)
+        name, text = self._touched.get(part.file, part.file), "\n".join(part.rows)
         if part.appends:
             saving = self._files.append(name, text)
         elif part.is_chosen or part.assumption:
@@ -213,6 +220,9 @@ class Builder:
         example, path = part.example, PurePosixPath(name)
         is_program = example and example.acts and not example.problem and not saving.is_partial
         is_used = any(self._last_use.get(key, -1) > index for key in (path.stem, path.suffix, ""))
+        self.steps[-1].awaits_a_command = bool(
+            is_program and self._last_use.get(f"${name}", self._last_use.get("", -1)) > index
+        )
         if is_program and not (is_used or self._generated or _LOADED_BY_TOOLS.search(path.name)):
             self._example(part)
             return "save", f"{saving.reason}; run too, since no command runs it"
@@ -243,7 +253,8 @@ class Builder:
 def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
     """For each word, the last part that could use a file of that name.
 
-    An ending stands for a file of that kind that no block is, and "" for any file.
+    `$NAME` stands for a file that a command names, an ending for a file of that kind that no block
+    is, and "" for any file.
     """
     last: dict[str, int] = {}
     saved = {part.file for part in parts}
@@ -251,7 +262,9 @@ def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
         used = [each.text for each in part.kept if each.meaning.role == "use"]
         modules = part.example.modules if part.example and not part.skipped else ()
         last |= dict.fromkeys(re.findall(r"[\w-]+", " ".join([*used, *modules])), index)
-        unknown = {name for text in used for name in commands.named_files(text)} - saved
+        named = {name for text in used for name in commands.named_files(text)}
+        last |= {f"${name}": index for name in named}
+        unknown = named - saved
         last |= {PurePosixPath(name).suffix or name: index for name in unknown}
         if any(not commands.named_files(x) and not commands.LOCAL_URL.search(x) for x in used):
             last[""] = index

@@ -116,6 +116,8 @@ def _fill_project_names(parts: Sequence[Part]) -> None:
             filled.update(blanks)
             each.text = re.sub("|".join(map(re.escape, blanks)), _DEMO, each.text)
             part.assumption = f"Typed {_DEMO} for {blanks[0]}."
+        elif means.program == "cd" and re.search(r"path/to|\byour", each.text) and not filled:
+            each.skipped = "an alternative to the workspace, where any folder will do"
         elif blanks:
             each.skipped = f"it has the placeholder {blanks[0]}"
         if means.role == "scaffold" or means.program == "cd":

@@ -211,6 +211,22 @@ def ends_by_itself(text: str) -> bool:
     )
 
 
+def serves(text: str) -> bool:
+    """Whether it is, by its words, a command that stays in the foreground to serve."""
+    found = (
+        re.search(r"\b(?:serve|runserver|dev|preview)\b", " ".join(calls(text)[-1][:3]))
+        if calls(text)
+        else None
+    )
+    return bool(found) and not re.search(r"&\s*$| -d\b|--de(?:tach|amon)|--daemon", text)
+
+
+def made_files(text: str) -> list[str]:
+    return re.findall(
+        r"(?:>|\btee|\btouch|\s-o|\b(?:cp|mv) \S+) *([\w./-]+)", without_heredocs(text)
+    )
+
+
 def named_files(text: str) -> list[str]:
     """The files that a command may read, by the names that it gives."""
     names = []

@@ -14,7 +14,7 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 NOT_FOR_NEWCOMERS = _cue(
     r"\bcontribut(?:e|ing|ors?|ions?)\b|\bhacking\b|\bmaintainers?\b|\breleasing\b|\bchange ?log\b"
-    r"|\bbenchmarks?\b|\buninstall|\bupgrad(?:e|ing)\b|\bmigrating\b|\bmigration guide"
+    r"|\bbenchmarks?\b|\buninstall|^\W*upgrad(?:e|ing)\b|\bmigrating\b|\bmigration guide"
     r"|\btroubleshoot|\bbreaking changes|\brelease (?:notes|process|history)|\bfrom (?:the )?source"
     r"|\b(?:development|dev|nightly|unstable) (?:version|build|install|setup|environment)"
     r"|\bcompletions?\b|^(?:history|changes|license|citation|citing|what's new.*)$"
@@ -36,10 +36,14 @@ STOP = _cue(
     r"^\W*(?:(?:now|then|first|next),? )?(?:stop|quit|kill|shut down|terminate) (?:it|the|your)\b"
     r"|^\W*(?:(?:now|then),? )?(?:press|hit) \W*(?:ctrl|control)\W+c\b.*\b(?:and|then)\b"
 )
-ENTER_FOLDER = _cue(
-    r"\b(?:(?:cd|go|change|navigate|move|switch|step)\W* (?:in)?to|enter|in(?:side)?|within|from)"
+_FOLDER = (
     r" (?:the|that|this|your) (?:(?:new|newly|created|generated|project(?:'s)?|app|root|`[^`]+`) )*"
     r"(?:folder|directory|project root)\b"
+)
+ENTER_FOLDER = _cue(
+    rf"\b(?:(?:cd|go|change|navigate|move|switch|step)\W* (?:in)?to|enter){_FOLDER}"
+    rf"|\b(?:in(?:side)?|within|from){_FOLDER}.*\b(?:run|execute|type|install|start)\b"
+    rf"|\b(?:run|execute|type)\b.*\b(?:in(?:side)?|within|from){_FOLDER}"
 )
 VISIT = _cue(
     r"\b(?:open(?:ing)?|visit(?:ing)?|go(?:ing)? to|navigat\w+|browse|browser|head|load|view"
@@ -62,7 +66,7 @@ EDIT = _cue(
     r"\b(?:add|append|insert|put|paste|create|save|edit|update|modify|change|replace|configure)\b"
 )
 _OUTPUT = _cue(
-    r"\b(?:outputs?|prints?|printed|displays?|(?:should|will|'ll|would|you) (?:see|get)|shows?"
+    r"\b(?:outputs?|print(?:s|ed|ing)?|displays?|(?:should|will|'ll|would|you) (?:see|get)|shows?"
     r"|results?|resulting|responses?|returns?|produces?|yields?|gives?|logs|renders?|becomes)\b"
 )
 _LOOSELY = _cue(

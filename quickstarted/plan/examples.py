@@ -66,6 +66,8 @@ class Example:
     modules: frozenset[str] = frozenset()
     uses: frozenset[str] = frozenset()  # names that it does not define first
     unused_imports: frozenset[str] = frozenset()
+    # What its functions will take from an import, as a line and a dotted name in parts.
+    later_uses: Sequence[tuple[int, Sequence[str]]] = ()
     shown: Sequence[Shown] = ()
     may_fail: Mapping[int, str] = field(default_factory=dict)  # line: the error shown, if any
     acts: bool = False  # it calls something, and does not only import or define

@@ -205,7 +205,7 @@ def _patched(text: str, diff: str) -> str | None:
 
 def _merge(name: str, text: str) -> str | None:
     """Pages show the keys to add to package.json; overwriting it would drop the dependencies."""
-    whole = _JSON_COMMENT.sub(r"\1", _ELISION.sub("", text)).strip().removesuffix(",")
+    whole = _JSON_COMMENT.sub(r"\1", text).strip().removesuffix(",")
     whole = re.sub(r"(?m)^\s*(?:\.\.\.|…),?\s*$|/\*.*?\*/", "", whole)
     whole = re.sub(r",(?=\s*[}\]])", "", whole if whole.startswith("{") else f"{{{whole}}}")
     try:

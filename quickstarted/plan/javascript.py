@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -93,6 +94,7 @@ def read_block(rows: Sequence[str], language: str) -> Example:
         example.shown, example.may_fail = read_comments(
             list(map(_statement, statements)), list(_comments(nodes, data)), rows
         )
+        example.later_uses = list(_later_uses(example, nodes))
         example.program = _edited(data, [*edits, *_hooks(example, statements, edits)])
     return example
 
@@ -148,7 +150,8 @@ def _describe(example: Example, root: Node, nodes: list[Node]) -> list[_Edit]:
             imports |= dict.fromkeys(
                 names - types | {n for n in names if counts.get(n, 0) > 1}, text
             )
-        defines |= names
+        assigned = re.match(r"([\w$]+) *=[^=]", text)  # without a declaration, as old pages do
+        defines |= names | {*(assigned.groups() if assigned else ())}
         example.exports |= bool(re.match(r"export\b|module\.exports|exports\.", text))
         example.is_module |= statement.type in ("import_statement", "export_statement") or any(
             node.type in ("await_expression", "meta_property")
@@ -165,6 +168,24 @@ def _describe(example: Example, root: Node, nodes: list[Node]) -> list[_Edit]:
     example.uses = frozenset(counts.keys() - bound)
     example.unused_imports = frozenset(name for name in imports if counts.get(name) == 1)
     return edits
+
+
+def _later_uses(example: Example, nodes: list[Node]) -> Iterator[tuple[int, list[str]]]:
+    """Calls such as `acme.go()` on an import, but for those that a condition may guard."""
+    bindings = Counter(name for node in nodes for name in _bound(node))
+    for node in _walk(nodes[0], ("if_statement", "try_statement", "ternary_expression")):
+        path = (
+            _text(node.child_by_field_name("function")).split(".")
+            if node.type == "call_expression"
+            else []
+        )
+        if (
+            len(path) == 2
+            and path[0] in example.imports
+            and bindings[path[0]] == 1
+            and path[1].isidentifier()
+        ):
+            yield node.start_point.row + 1, path
 
 
 def _type_imports(nodes: list[Node], types: set[str]) -> Iterator[_Edit]:

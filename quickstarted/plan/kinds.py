@@ -133,12 +133,12 @@ class ShellReader:
     def _unlabelled(self, block: Block, rows: list[str], code: list[str]) -> list[Command] | str:
         session = block.language.lower() in SESSIONS
         prompt = transcript.prompt_of(rows)
+        if prompt and prompt["sign"] == ">" and re.match(r"\S+@\d", code[0][prompt.end() :]):
+            return SAMPLE_OUTPUT  # npm's echo of a script
         if prompt and prompt["sign"] in (">", "%", "➜") and not session:
             typed = [row[prompt.end() :] for row in code if row.startswith(prompt[0])]
             if not self._known(typed):
                 return SAMPLE_OUTPUT
-        elif prompt and prompt["sign"] == ">" and re.match(r"\S+@\d", code[0][prompt.end() :]):
-            return SAMPLE_OUTPUT  # npm's echo of a script
         if prompt or (transcript.has_prompt(rows) and not self._known(code[:1])):
             return list(transcript.commands(rows, bare=False, root=True)) or SAMPLE_OUTPUT
         found = self._before_output(list(transcript.commands(rows, bare=True)))

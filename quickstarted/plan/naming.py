@@ -8,13 +8,12 @@ from collections.abc import Iterator, Sequence
 
 from quickstarted.markup.text import is_file_name
 from quickstarted.plan import files
-from quickstarted.plan.commands import calls, named_files
+from quickstarted.plan.commands import calls, made_files, named_files
 from quickstarted.plan.kinds import PLAIN
 from quickstarted.plan.parts import Part
 
 _REACH = 8  # how many blocks back a file may stand
 _QUOTED_NAME = re.compile(r"""["'`](?:\./)?([\w./-]+\.\w{1,5})["'`]""")
-_MADE = re.compile(r"(?:>|\btee|\s-o|\b(?:cp|mv) \S+) *([\w./-]+)")
 
 
 def name_files(parts: Sequence[Part]) -> None:
@@ -28,7 +27,7 @@ def name_files(parts: Sequence[Part]) -> None:
             if _name(name, part, recent, exists=generated or name in made):
                 made.add(name)
         for each in part.kept:
-            made.update(_MADE.findall(each.text))
+            made.update(x for x in made_files(each.text) if "touch" not in each.text)
             generated |= each.meaning.role == "scaffold" or each.meaning.program == "git clone"
         made.add(part.file)
         recent.append(part)
@@ -63,6 +62,8 @@ def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> boo
         return False
     said = any(map(mention.search, (first.block.before, first.block.after, user.block.before)))
     _save(first, name, user, said)
+    for each in user.kept if not said and first.block.headings != user.block.headings else ():
+        each.guess = first.guess
     defined = set(first.example.defines if first.example else ())
     for later in reversed(unnamed[: unnamed.index(first)]):
         if later.example and not later.example.problem and later.example.uses & defined:

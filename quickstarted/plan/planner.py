@@ -59,4 +59,5 @@ def make_plan(
         tuple(built.doubts),
         choices.installed_packages(parts),
         prose,
+        "\n".join(block.text for page in pages for block in page.blocks),
     )

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from quickstarted.plan import cues
-from quickstarted.plan.commands import LOCAL_URL, meaning, named_files, placeholders
+from quickstarted.plan.commands import LOCAL_URL, meaning, named_files, placeholders, serves
 from quickstarted.plan.kinds import ShellReader
 from quickstarted.plan.parts import Part, Typed
 
-NEWEST_FOLDER = 'cd -- "$(ls -td -- */ | sed -n 1p)"'
+NEWEST_FOLDER = '[ -f package.json ] || cd -- "$(ls -td -- */ | sed -n 1p)"'
 _SPAN = re.compile(r"`+ ?(?:\$ )?([^`]+?) ?`+")
 _TELLS_TO_RUN = re.compile(
     r"\b(?:run(?:ning)?|execut(?:e|ing)|start|launch|typ(?:e|ing)|install\w*|then)\b", re.I
@@ -33,7 +33,19 @@ def with_prose_steps(parts: Sequence[Part], shell: ShellReader) -> list[Part]:
             result.append(part)
         elif not part.skipped:
             result += reader.steps(part, parts[index + 1 : index + 6])
-    return result
+    return _with_visits_after_servers(result)
+
+
+def _with_visits_after_servers(parts: list[Part]) -> list[Part]:
+    """A sentence may give the address just above the command that starts the server."""
+    is_up = False
+    for index, part in enumerate(parts):
+        following = parts[index + 1 : index + 2]
+        starts = any(serves(x.text) for each in following for x in each.kept)
+        if part.kind == "visit" and starts and not is_up:
+            parts[index : index + 2] = [*following, part]
+        is_up |= any(serves(each.text) for each in parts[index].kept)
+    return parts
 
 
 class _ProseReader:
@@ -97,7 +109,9 @@ class _ProseReader:
             return needed and not set(means.packages) <= self._installed
         if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(sentence):
             return False
-        if self._has_used:  # what comes after that is likelier a remark than an instruction
+        if self._has_used or any(
+            each.startswith(text) for each in self._typed
+        ):  # likelier a remark than an instruction
             return False
         if means.role == "scaffold":
             return not (self._has_project or self._has_code)
@@ -110,8 +124,10 @@ class _ProseReader:
     def _command(self, passage: Part, text: str) -> Part:
         part = _at(passage, text)
         part.kind, part.commands, part.key = "commands", [Typed(text)], text
+        part.commands[0].runs_as = text
         part.assumption = f"Ran `{text}`, as the text at {part.place} says."
         if text == NEWEST_FOLDER:
+            part.commands[0].text = "cd NEW_PROJECT"
             part.assumption = f"Entered the new project's folder, as the text at {part.place} says."
         if meaning(text).role == "install":
             part.commands[0].optional = bool(self._installed) and self._has_example

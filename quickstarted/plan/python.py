@@ -35,6 +35,7 @@ def read_block(rows: Sequence[str], *, echo_last: bool = False) -> Example:
     if tree is None:
         example.problem = "it is not complete Python"
     else:
+        example.later_uses = list(_later_uses(tree, set(example.imports)))
         example.shown, example.may_fail = read_comments(
             list(_statements(tree)), list(_comments(source, tree)), rows
         )
@@ -112,6 +113,19 @@ def _names(root: ast.AST) -> tuple[set[str], set[str]]:
         elif isinstance(node, (*_DEFINITIONS, ast.ExceptHandler)) and node.name:
             binds.add(node.name)
     return loads, binds
+
+
+def _later_uses(tree: ast.Module, imported: set[str]) -> Iterator[tuple[int, list[str]]]:
+    """Calls such as `acme.go()` in functions, but for those that a condition may guard."""
+    for function in (
+        x for x in ast.walk(tree) if isinstance(x, ast.FunctionDef | ast.AsyncFunctionDef)
+    ):
+        free = imported - _names(function)[1]
+        plain = (each for each in function.body if not isinstance(each, ast.If | ast.Try))
+        for call in (x for each in plain for x in ast.walk(each) if isinstance(x, ast.Call)):
+            path = ast.unparse(call.func).split(".")
+            if path[0] in free and all(map(str.isidentifier, path)):
+                yield call.lineno, path
 
 
 def _acts(statement: ast.stmt) -> bool:

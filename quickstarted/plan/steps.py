@@ -56,9 +56,11 @@ class Step:
     optional: bool = False  # the page gets on without it
     may_fail: bool = False  # the task or a comment says so
     leave_running: bool = False
+    should_serve: bool = False  # the page opens an address right after it
     ends: bool = False  # it is known to end by itself
     doubts: list[Doubt] = field(default_factory=list)  # those that arose since the step before
     file: str = ""  # what is saved
+    awaits_a_command: bool = False  # it is a program, and a later command runs it
     file_line: int = 1  # the line of that file on which the block starts; 0 if unknown
     example: Example | None = None
     session: int = 0  # examples that build on each other share one; 0 for one that stands alone
@@ -80,6 +82,7 @@ class ReplayPlan:
     last_doubts: tuple[Doubt, ...] = ()  # those after the last step
     packages: frozenset[str] = frozenset()  # that the steps install from a language's registry
     prose: str = ""
+    code: str = ""  # the text of all blocks, skipped ones too
 
 
 class PlanError(HarnessError):

@@ -84,6 +84,7 @@ def _described(step: Step) -> dict[str, object]:
         "label": label_of(step),
         "watch": [promise.line for promise in step.promises if promise.line],
         "may_fail": dict(example.may_fail),
+        "later_uses": example.later_uses,
     }
     if example.language == "python":
         pieces = [(piece.line, piece.source, piece.echo) for piece in example.pieces]

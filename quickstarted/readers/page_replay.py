@@ -88,7 +88,7 @@ class _Replay:
             self._running.clear()
             self._reviewer.servers_stopped()
             return
-        if step.kind == "visit" and not self._reviewer.has_server:
+        if step.kind == "visit" and not self._reviewer.expects_a_server:
             return
         is_busy = any(each.step.example for each in self._running.values())
         if is_busy and step.example and step.example.may_serve:  # it would want the same port
@@ -128,7 +128,7 @@ class _Replay:
             if step.role == "use" and self._reviewer.is_lenient(step):
                 seconds = min(seconds, _LATER_EXAMPLE_SECONDS)
             result = self._terminal.replay(command, seconds=seconds)
-            if step.example and (step.promises or not result.ok):
+            if step.example and (step.promises or step.example.later_uses or not result.ok):
                 observed.records = self._examples.records()
             return _as_the_page_gives_it(result, observed)
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
-from quickstarted.plan.commands import meaning, named_files, words_of
+from quickstarted.plan.commands import made_files, meaning, named_files, words_of
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.kinds import is_misspelt
 from quickstarted.plan.steps import Doubt, Step
@@ -53,6 +53,14 @@ def is_the_failure_shown(observed: Observed) -> bool:
     return bool(printed) and covers(output, shown) and covers(shown.lower(), printed[-1])
 
 
+def has_crashed(progress: Progress, observed: Observed) -> bool:
+    """A watcher or a reloader stays up when the program that it runs dies."""
+    output = observed.result.output
+    if not observed.serves or not progress.place_in_traceback(frames(output)):
+        return False
+    return bool(_ERROR_NAME.search(output)) and not _shows_another_error(observed.step)
+
+
 def judge_interruption(progress: Progress, observed: Observed) -> Finding | None:
     """A step that did not get to its end, for a reason on our side."""
     step, result = observed.step, observed.result
@@ -89,7 +97,7 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     origin = place[1] if place else step.at(result.line or 1)
     if doubt := _doubt(progress, step, cause, in_a_block=place is not None):
         return progress.unproven(observed, doubt.what, doubt.corrections, origin=origin)
-    return progress.finding("broken", observed, origin=origin)
+    return progress.finding("broken", observed, cause.line * result.ok, origin=origin)
 
 
 def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) -> Doubt | None:
@@ -98,6 +106,13 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     is_independent = step.role == "install" and cause.kind == Kind.OTHER
     if not is_independent and (earlier := progress.doubt_about(cause)):
         return earlier
+    is_written = (
+        is_api
+        and (in_a_block or not cause.name.startswith("-"))
+        and progress.is_written(cause.name)
+    )
+    if is_written and not page_says(step, cues.NOT_TODAYS_WAY):
+        return None
     if step.guess and not (is_api and step.origin.passage and not progress.reached):
         return Doubt(step.guess)
     if cause.kind == Kind.MACHINE and not _shows_another_error(step):
@@ -169,6 +184,19 @@ def _missing_program(progress: Progress, observed: Observed, program: str) -> Fi
     return broken
 
 
+def _has_another_name(progress: Progress, step: Step, name: str) -> bool:
+    """Whether the page has made a file that is plainly the one which this step lacks."""
+    suffix, steps = PurePosixPath(name).suffix, progress.plan.steps
+    used = " ".join(each.typed for each in steps if each.kind == "command")
+    if suffix and any(
+        x.endswith(suffix) and PurePosixPath(x).stem not in used for x in progress.saved
+    ):
+        return True
+    before = (each.typed for each in steps[: steps.index(step)][-20:] if each.kind == "command")
+    made = {*progress.saved, *(x for text in before for x in made_files(text))}
+    return bool(difflib.get_close_matches(name, made - {name}, 1, 0.85))
+
+
 def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Finding | None:
     """None where the rules for any failure apply."""
     step, name = observed.step, cause.file_name
@@ -186,12 +214,8 @@ def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Findi
                 observed, f"{name} is in {folder}", [fix(step, "run", f"cd {folder}")]
             )
         return None
-    suffix = PurePosixPath(name).suffix
-    used = " ".join(each.typed for each in progress.plan.steps if each.kind == "command")
-    if suffix and any(
-        x.endswith(suffix) and PurePosixPath(x).stem not in used for x in progress.saved
-    ):
-        return None  # the page saves it under another name
+    if _has_another_name(progress, step, name):
+        return None
     make = fix(step, "run", f"COMMAND THAT MAKES {name or 'THE FILES'}")
     if progress.prose_asks_for(name):
         return progress.unproven(observed, f"the page asks for {name} only in a sentence", [make])

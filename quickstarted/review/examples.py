@@ -9,40 +9,25 @@ from dataclasses import replace
 
 from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
-from quickstarted.plan.commands import package_name
+from quickstarted.plan.commands import package_name, words_of
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.review.observed import Observed, Record
 from quickstarted.review.progress import Progress, fix, page_says
 
-_USUALLY_IMPORTED = frozenset(
-    [
-        "Path",
-        "Optional",
-        "List",
-        "Dict",
-        "Any",
-        "Union",
-        "Annotated",
-        "dataclass",
-        "timedelta",
-        "timezone",
-        "Decimal",
-        "Enum",
-        "np",
-        "pd",
-        "plt",
-        "pprint",
-    ]
+_USUALLY_IMPORTED = words_of(
+    "Path Optional List Dict Any Union Annotated dataclass timedelta timezone Decimal Enum np pd "
+    "plt pprint"
 )
 # Also the names of modules, but likelier those of a reader's variables.
-_VARIABLES = frozenset("string code token array email html queue test types url stream".split())  # noqa: SIM905
+_VARIABLES = words_of("string code token array email html queue test types url stream")
 _READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
 
 
 def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     """None if the example did all that it should."""
     errors = [each for each in observed.records if each.error]
+    errors = [each for each in errors if not (each.latent and progress.reached)]
     # A comment such as "# fails" does not excuse a function that is gone.
     failures = [
         each
@@ -55,10 +40,13 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     failures = failures or [Record("", 0, error=observed.result.output or "It failed.")]
     first, *later = (_judge(progress, observed, each, failures) for each in failures)
     if first.kind == "fragment":  # what follows a name that the reader supplies may still be wrong
+        assert observed.step.example
+        own = observed.step.example.defines  # these hold nothing after the first failure
+        causes = (diagnose(each.error) for each in failures[1:])
         gone = (
             x
-            for x, y in zip(later, failures[1:], strict=True)
-            if diagnose(y.error).kind == Kind.API
+            for x, y in zip(later, causes, strict=True)
+            if y.kind == Kind.API and y.name not in own
         )
         return next((each for each in gone if each.kind == "broken"), first)
     return first
@@ -98,6 +86,8 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
     if example.uses & progress.unfinished:
         return finding("fragment", "it builds on an example that did not finish")
     if cause.kind == Kind.NAME:
+        if _never_imports(progress, cause.name):
+            return finding("broken", f"{cause.line}, and the page never imports it")
         if _lacks_an_import(progress, step, cause.name, error, every):
             return finding("broken", cause.line)
         return finding(
@@ -158,6 +148,15 @@ def _why_unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> 
 def _line_with(step: Step, name: str) -> int:
     lines = step.typed.split("\n")
     return next((number for number, line in enumerate(lines, 1) if name and name in line), 1)
+
+
+def _never_imports(progress: Progress, name: str) -> bool:
+    """The first example uses the package by its name, and nothing on the page loads it."""
+    plan = progress.plan
+    if progress.reached or name.lower().replace("_", "-") not in plan.packages:
+        return False
+    loads = rf"(?i)\b(?:import|require|script)\b.{{0,80}}\b{re.escape(name)}\b"
+    return not re.search(loads, f"{plan.code}\n{plan.prose}")
 
 
 def _lacks_an_import(

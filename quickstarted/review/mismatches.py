@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
@@ -16,6 +17,10 @@ from quickstarted.review.progress import Progress
 from quickstarted.review.promises import Outcome
 
 RunAgain = Callable[[Sequence[Step], str], list[Record]]
+# The value may depend on a setting or a file that the example only speaks of.
+_AMBIENT = re.compile(
+    r"(?i)\b(?:export|env|environ\w*|assum\w+|given|suppose|config\w*|files?|open)\b"
+)
 
 
 class Mismatches:
@@ -37,7 +42,9 @@ class Mismatches:
         """Whether the page supplied all that decides the step's output."""
         progress = self._progress
         if step.example:
-            return not progress.reached or not (step.borrows_from_afar or step.guess)
+            is_ambient = _AMBIENT.search(f"{step.block.before[-200:]}\n{step.block.text}")
+            is_own = not (step.borrows_from_afar or step.guess)
+            return not progress.reached or (is_own and (progress.is_near(step) or not is_ambient))
         runs_a_block = any(name in progress.saved for name in named_files(step.typed))
         has_doubt = step.guess or progress.doubt_about(Cause(Kind.OUTPUT))
         return (progress.is_near(step) or runs_a_block) and not has_doubt

@@ -30,11 +30,12 @@ class Record:
     frames: Sequence[tuple[str, int]] = ()  # file and line, outermost first
     expected: bool = False  # the page says that this statement fails
     shown: bool = False  # and it names the exception
+    latent: bool = False  # it would happen in a function that nothing has called yet
     importable: bool = False  # the name that is missing is a module's, or one that a module offers
 
     @property
     def is_failure(self) -> bool:
-        return bool(self.error) and not self.expected
+        return bool(self.error) and not (self.expected or self.latent)
 
     def line_in(self, step: Step) -> int:
         label = label_of(step)

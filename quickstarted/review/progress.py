@@ -29,6 +29,7 @@ class Progress:
     made_a_folder: bool = False
     first_result: Step | None = None
     has_server: bool = False
+    ended_server: Observed | None = None  # the last step, if it should have gone on serving
     has_answered: bool = False  # a request to localhost has succeeded
 
     def is_near(self, step: Step) -> bool:
@@ -57,6 +58,13 @@ class Progress:
         if cause.kind == Kind.API:
             return None
         return next((x for x in recent if x.is_install == (cause.kind == Kind.MODULE)), None)
+
+    def is_written(self, name: str) -> bool:
+        """Whether a block that was saved has this name in it."""
+        word = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
+        return bool(name) and any(
+            word.search(x.block.text) for each in self.saved.values() for x in each
+        )
 
     def forget_doubts_about(self, file: str) -> None:
         """The file has been saved whole, so what was left out of it before no longer matters."""

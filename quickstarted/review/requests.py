@@ -33,6 +33,15 @@ def judge(progress: Progress, observed: Observed) -> Finding | None:
     if step.may_fail or (status and _is_shown(observed, status)):
         return progress.finding("worked", observed)
     what = f"{url[0]} answered {status}" if status else f"nothing answers at {url[0]}"
+    ended = progress.ended_server
+    if (
+        ended
+        and no_answer
+        and not (progress.has_server or step.guess or progress.doubt_about(Cause(Kind.OTHER)))
+    ):
+        said = diagnose(ended.result.output)
+        if said.kind != Kind.MACHINE:
+            return progress.finding("broken", ended, f"it ended at once, so {what}")
     if not progress.has_server and (progress.page_is_check or is_visit):
         start = fix(step, "run", "COMMAND THAT STARTS THE SERVER")
         return progress.unproven(observed, f"{what}, and no step left a server running", [start])

@@ -35,12 +35,13 @@ class Reviewer:
         self._block_failed = False
         self._block_has_result = False
         self._has_prepared = False
+        self._awaits_a_command = False  # a program was saved, and a command is yet to run it
         self._is_stuck = False  # so no later command has what it needs
         self._untested: list[Finding] = []
 
     @property
-    def has_server(self) -> bool:
-        return self._progress.has_server
+    def expects_a_server(self) -> bool:
+        return self._progress.has_server or self._progress.ended_server is not None
 
     def admits(self, step: Step) -> bool:
         progress = self._progress
@@ -72,7 +73,11 @@ class Reviewer:
             self._after_a_failure(observed, failure)
             return [replace(failure, compared=len(outcomes))]
         acts = step.example.acts and not step.origin.passage if step.example else step.role == "use"
-        is_result = is_about_it and (acts or (bool(outcomes) and step.role != "scaffold"))
+        is_aside = bool(step.example and self._awaits_a_command)
+        self._awaits_a_command = step.awaits_a_command or (is_aside and self._awaits_a_command)
+        is_result = (
+            is_about_it and not is_aside and (acts or (bool(outcomes) and step.role != "scaffold"))
+        )
         progress.has_answered |= not step.example and bool(LOCAL_URL.search(step.command))
         self._has_prepared |= step.role != "install" and step.kind == "command"
         if is_result:
@@ -91,6 +96,9 @@ class Reviewer:
             len(self._block_output) < 20_000
         )
         progress.has_server |= observed.serves or bool(re.search(r"&\s*$|\s-d\b", step.command))
+        if step.kind != "visit":
+            has_ended = step.should_serve and observed.result.ok and not progress.has_server
+            progress.ended_server = observed if has_ended and progress.is_near(step) else None
         if step.example:
             progress.labels[label_of(step)] = step
         elif step.kind == "save":
@@ -116,7 +124,7 @@ class Reviewer:
             return stopped or examples.judge_failure(progress, observed)
         if finding := requests.judge(progress, observed):
             return finding
-        if observed.result.ok:
+        if observed.result.ok and not commands.has_crashed(progress, observed):
             return None
         if stopped := commands.judge_interruption(progress, observed):
             return stopped
@@ -152,9 +160,10 @@ class Reviewer:
                 *(step.example.imports if has_imported else ())
             }
         else:
-            self._block_failed = not observed.is_late and (is_fatal or step.role != "use")
+            is_basis = step.role != "use" and failure.kind != "fragment"
+            self._block_failed = not observed.is_late and (is_fatal or is_basis)
             self._is_stuck |= is_fatal and failure.main_path and step.role != "use"
-        if not step.example or self.has_server:
+        if not step.example or progress.has_server:
             what = f"the step at {place_of(step.block, step.origin)} did not work"
             is_install = step.role == "install"
             progress.doubts.append(

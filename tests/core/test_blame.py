@@ -14,6 +14,14 @@ BLOCKS = (
 )
 
 
+@pytest.mark.parametrize("prompt", ["$ ", "[me@box ~]$ ", "root@box:~# ", "(venv) % "])
+def test_blame_reads_the_same_prompts_as_replay(prompt):
+    block = ev.Block(text=f"{prompt}acme go", anchor="go")
+    start = ev.RunStart(task="t", agent="replay")
+    run = record([start, ev.DocsRead(url="one", blocks=(block,)), *ran("acme go", 1)])
+    assert run.blame.url == "one#go"
+
+
 def ran(command, status=0, *traffic, **outcome):
     call = ev.ToolCall(tool="bash", command=command)
     return [call, *traffic, ev.ToolResult(exit_code=status, **outcome)]

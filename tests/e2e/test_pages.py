@@ -58,7 +58,7 @@ CASES = {
         "passed",
         None,
     ),
-    "python-session": ("```pycon\n>>> a = 1\n>>> a + b\n2\n```\n", "docs_gap", 3),
+    "python-session": ("```pycon\n>>> a = 1\n>>> a + 'b'\n2\n```\n", "docs_gap", 3),
     "nothing-to-run": ("# Start\n\nJust words.\n", "harness_error", None),
 }
 
@@ -98,7 +98,7 @@ def test_verdict_and_line(ran, name):
 
 
 def test_a_python_statement_is_reported_as_the_page_gives_it(ran):
-    assert "(`>>> a + b`)" in ran["python-session"]["reason"]
+    assert "(`>>> a + 'b'`)" in ran["python-session"]["reason"]
 
 
 def test_the_terminal_works_under_plain_sh(ran):
@@ -121,7 +121,7 @@ def test_the_page_of_the_failing_step_is_blamed(ran):
 def test_a_step_on_no_page_blames_none_and_is_noted(ran):
     run = ran["on-no-page"]
     assert (run["classification"], run["blame"], run["suspect_page"]) == ("docs_gap", None, None)
-    assert "stands on no page" in run["notes"][0]
+    assert "does not appear in the docs" in run["notes"][0]
 
 
 def test_a_pull_requests_docs_are_judged_under_their_production_address(project):

@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -22,7 +21,7 @@ def page(*blocks, url="start.md"):
 
 
 def plan_of(*blocks, **selectors):
-    return make_plan([page(*blocks)], PageReplay(**selectors))
+    return make_plan([page(*blocks)], PageReplay(**selectors), prepared=True)
 
 
 def commands(*blocks, **selectors):
@@ -31,7 +30,7 @@ def commands(*blocks, **selectors):
 
 @pytest.fixture
 def replay(tmp_path):
-    """Run a plan in one real bash; gives its output and the origin of the step that failed."""
+    """Run a plan in one real bash. Gives its output, and the origin of the step that failed."""
 
     def run(plan):
         script = "".join(
@@ -39,7 +38,7 @@ def replay(tmp_path):
             for number, step in enumerate(plan.steps, 1)
         )
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-        with subprocess.Popen(
+        shell = subprocess.run(
             ["bash", "-c", script],
             cwd=tmp_path,
             env={"PATH": path, "HOME": str(tmp_path), "TMPDIR": str(tmp_path)},
@@ -47,21 +46,9 @@ def replay(tmp_path):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
-            start_new_session=True,
-        ) as shell:
-            try:
-                output, _ = shell.communicate(timeout=60)
-            finally:
-                _end_group(shell.pid)
+            check=False,
+        )
         failed = plan.steps[shell.returncode - 1].origin if shell.returncode else None
-        return output, failed and (failed.block, failed.line)
+        return shell.stdout, failed and (failed.block, failed.line)
 
     return run
-
-
-def _end_group(leader):
-    """A `>>>` session's Python outlives the shell."""
-    try:
-        os.killpg(leader, signal.SIGKILL)
-    except ProcessLookupError:
-        return

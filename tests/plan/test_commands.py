@@ -50,7 +50,7 @@ def test_prompts_and_sample_output_are_left_out(prompt, language):
         ("cd app\n$ a\nout", [(1, "cd app"), (2, "a")]),
         ("# apt-get install jq\nReading lists...", [(1, "apt-get install jq")]),
         ("# npm install works too\nyarn add acme", [(2, "yarn add acme")]),
-        ("git clone <url>\ncd app", [(1, "git clone <url>"), (2, "cd app")]),
+        ("git clone <url>\ncd app", [(2, "cd app")]),
         ("a\nif b; then\nc", [(1, "a"), (2, "if b; then\nc")]),
         (". v/bin/activate\nv\\Scripts\\activate\na", [(1, ". v/bin/activate"), (3, "a")]),
     ],
@@ -117,42 +117,24 @@ def test_a_program_that_the_page_installed_is_plainly_a_command():
         (sh("> mkdir a\n> py -3 -m venv v", language="text"), "for Windows"),
         (sh(".venv\\Scripts\\activate"), "for Windows"),
         (sh("source v/bin/activate.fish", language="fish"), "not bash"),
-        (sh("print(1)", language="python"), "no file name"),
+        (sh("puts 1", language="ruby"), "no file name"),
         (sh("# nothing to do"), "only comments"),
     ],
 )
 def test_other_blocks_are_skipped_with_the_reason(block, reason):
-    entry = plan_of(sh("ls"), block).entries[1]
+    entry = plan_of(block, sh("ls")).entries[0]
     assert entry.action == "skip"
     assert reason in entry.reason
 
 
 def test_an_unfilled_placeholder_is_named_and_html_is_not():
-    [entry] = plan_of(sh('acme "<your-name>" "<b>x</b>" <in.txt >out')).entries
-    assert entry.reason == "1 command; fill <your-name> with `replace`"
+    [entry] = plan_of(sh('acme "<b>x</b>" <in.txt >out\nacme <your-name>')).entries
+    assert entry.reason == "1 command; 1 left out: it has the placeholder <your-name>"
 
 
 def test_the_terminal_s_state_carries_over_and_the_first_failure_stops(replay):
     blocks = sh("mkdir a\ncd a\nf() { basename $PWD; }"), sh("$ f\na\n$ false\n$ echo late")
     assert replay(plan_of(*blocks)) == ("a\n", (1, 3))
-
-
-@pytest.mark.parametrize(
-    ("command", "failed"),
-    [
-        ("sh -c 'echo Error: missing name; exit 2'", None),
-        ("true", None),
-        ("sh -c 'echo cannot open file; exit 2'", (0, 1)),
-        ("'missing name'", (0, 1)),
-    ],
-)
-def test_a_command_shown_failing_may_fail_only_as_shown(replay, command, failed):
-    assert replay(plan_of(sh(f"$ {command}\nError: Missing name 'x'")))[1] == failed
-
-
-def test_an_error_that_only_starts_like_the_one_shown_is_a_failure(replay):
-    block = sh("$ sh -c 'echo Error: No such command; exit 2'\nError: No such option: --x")
-    assert replay(plan_of(block))[1] == (0, 1)
 
 
 _ROWS = ["$ a", "a \\", "> b", "cat <<E", "E", "'", "if a; then", "fi", "", "# c", ">>> x", "... y"]
@@ -173,5 +155,5 @@ def test_any_block_is_listed_and_its_steps_stand_on_their_lines(rows, language):
     lines = [step.origin.line for step in plan.steps]
     assert lines == sorted(lines)
     for step in plan.steps:
-        if "qs_python" not in step.command:
-            assert step.command.split("\n")[0].strip() in rows[step.origin.line - 1]
+        if step.kind == "command":
+            assert step.typed.split("\n")[0].strip() in rows[step.origin.line - 1]

@@ -48,7 +48,7 @@ def test_a_named_block_is_saved_in_the_current_folder(replay, tmp_path, block, n
     ],
 )
 def test_a_block_that_is_not_plainly_a_file_is_not_saved(block):
-    assert commands(sh("ls"), block) == ["ls"]
+    assert plan_of(sh("ls"), block).entries[1].action != "save"
 
 
 def test_the_command_that_makes_a_file_is_not_that_file():

@@ -67,7 +67,7 @@ def test_skip_leaves_out_a_block_and_says_so():
 def test_save_names_the_first_block_of_code_with_the_text():
     blocks = sh("pip install acme"), sh("acme()", language="js"), sh("acme(2)", language="js")
     actions = [entry.action for entry in plan_of(*blocks, save={"acme": "a.js"}).entries]
-    assert actions == ["run", "save", "skip"]
+    assert actions == ["run", "save", "run"]
 
 
 def test_replace_works_once_and_keeps_the_page_s_lines():
@@ -85,7 +85,7 @@ def test_replace_works_once_and_keeps_the_page_s_lines():
         ({"save": {"zzz": "a.py"}}, "replay.save: 'zzz' matches no block"),
         ({"save": {"echo": "a.py"}, "sections": ["Install"]}, "left out"),
         ({"replace": {"<name>": "x"}}, "replay.replace"),
-        ({"skip": list("abcd")}, "nothing to run"),
+        ({"skip": list("abcd")}, "nothing that can be run"),
     ],
 )
 def test_a_selector_that_does_not_fit_is_a_harness_error(selectors, said):

@@ -132,6 +132,13 @@ async function settle(before) {
   }
 }
 
+// Report a function that a callback will ask a module for, if the module lacks it.
+function lookUp([line, [name, member]]) {
+  if (globalThis[name] && globalThis[name][member] === undefined) {
+    record({ line, error: `TypeError: ${name}.${member} is not a function`, latent: true });
+  }
+}
+
 async function run(next) {
   job = next;
   failures = 0;
@@ -142,6 +149,7 @@ async function run(next) {
     if (example.prelude) await load(example.prelude);
     await load(example);
     await settle(before);
+    if (!failures) example.later_uses.forEach(lookUp);
   }
   return Math.min(failures, 1);
 }

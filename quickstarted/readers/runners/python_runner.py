@@ -114,7 +114,22 @@ class _Interpreter:
             worked &= self._piece(example, line, text, echo)
             if echo and line in example["watch"]:
                 self.end(label, line, start)
+        for line, path in example["later_uses"] if worked else ():
+            self._look_up(label, line, path)
         return worked
+
+    def _look_up(self, label: str, line: int, path: list[str]) -> None:
+        """Report a name that a function will ask a module for, if the module lacks it."""
+        value = self._names.get(path[0])
+        for name in path[1:]:
+            if not isinstance(value, type(sys)):
+                return
+            try:
+                value = getattr(value, name)
+            except Exception as error:
+                message = f"{type(error).__name__}: {error}"
+                self._record(label=label, line=line, error=message, latent=True)
+                return
 
     def _as_script(self, folder: Path, prelude: str, source: str) -> None:
         """Reloaders and `inspect` read the program's file, so there has to be one."""

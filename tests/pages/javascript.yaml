@@ -1,0 +1,131 @@
+# The format is that of python.yaml.
+
+commonjs-and-modules-share-names:
+  coverage: Ran 3 of 3 blocks, compared 3 outputs.
+  page: |
+    ```js
+    const { EventEmitter } = require('node:events')
+    const bus = new EventEmitter()
+    ```
+    ```js
+    import { setTimeout } from 'node:timers/promises'
+    bus.on('tick', () => {})
+    await setTimeout(1, 'late') //=> 'late'
+    ```
+    ```js
+    const count = bus.listenerCount('tick') // 1
+    const count = bus.eventNames()
+    console.log(count) // [ "tick" ]
+    ```
+an-export-that-is-gone:
+  gap: import { joinAll }
+  page: |
+    ```js
+    // Paths
+    import { joinAll } from 'node:path'
+    console.log(joinAll('a', 'b'))
+    ```
+a-result-comment-differs:
+  gap: "ext: '.md'"
+  page: |
+    ```js
+    const path = require('path')
+    path.parse('/a/b.txt')
+    //=> {root: '/', dir: '/a', base: 'b.txt', ext: '.md', name: 'b'}
+    ```
+a-promise-is-awaited-for-its-value:
+  gap: //=> 3
+  page: |
+    ```js
+    Promise.resolve(1 + 1) //=> 3
+    ```
+a-callback-throws-later:
+  gap: os.nope
+  page: |
+    ```js
+    const os = require('os')
+    setTimeout(() => {
+      os.nope()
+    }, 50)
+    ```
+typescript-with-types-that-are-imported:
+  gap: // "a=2"
+  page: |
+    ```ts
+    import { stringify, ParsedUrlQueryInput } from 'node:querystring'
+    enum Size { Small = 1 }
+    const query: ParsedUrlQueryInput = { a: Size.Small }
+    stringify(query) // "a=2"
+    ```
+both-ways-to-import-in-one-block:
+  page: |
+    ```js
+    import path from 'node:path'
+    // or
+    const path = require('node:path')
+    path.extname('a.md') // '.md'
+    ```
+browser-code-is-a-fragment:
+  coverage: Ran 1 of 4 blocks, compared 0 outputs; 3 fragments not tested.
+  page: |
+    ```js
+    console.log(encodeURIComponent('a b'))
+    ```
+    ```js
+    document.querySelector('#app').remove()
+    ```
+    ```jsx
+    render(<App />)
+    ```
+    ```js
+    configure({ ..., debug: true })
+    ```
+a-statement-that-is-shown-throwing:
+  page: |
+    ```js
+    JSON.parse('{') // throws SyntaxError
+    JSON.parse('1') // 1
+    ```
+a-handler-is-broken:
+  gap: createServer
+  page: |
+    ```js
+    require('http').createServer((request, response) => response.writeHead(500).end()).listen(3000)
+    ```
+two-servers-take-turns-on-a-port:
+  coverage: Ran 3 of 3 blocks, compared 1 output.
+  page: |
+    ```js
+    require('http').createServer((_, response) => response.end('first one')).listen(3000)
+    ```
+    ```js
+    require('http').createServer((_, response) => response.end('second one')).listen(3000)
+    ```
+    ```console
+    $ curl localhost:3000
+    second one
+    ```
+a-timer-does-not-hold-the-run:
+  page: |
+    ```js
+    setInterval(() => console.log('tick'), 1000)
+    ```
+the-import-comes-further-down:
+  page: |
+    ```js
+    basename('/a/b') // 'b'
+    ```
+    ```js
+    import { basename } from 'node:path'
+    ```
+a-component-gives-the-install:
+  file: page.mdx
+  gap: ms.parseDays
+  page: |
+    <PackageManagers pkg="ms" />
+
+    ```js
+    require('ms')('1s') // 1000
+    const ms = require('ms')
+    ms.parseDays('2 days')
+    ```
