@@ -202,14 +202,14 @@ class _Reader:
             labels = self.open[-1].labels if self.open else []
             listed = labels.pop(0) if labels else ""
             self.out.open_tab(label or listed or named.get("value", ""))
+        elif command := components.command(name, token.info, named):
+            self.code(command, Info("sh"), _line(token))
         elif container.is_group:
             self.out.end_tabs()
             container.labels = _listed_labels(token.info)
         elif name == "code" and "code" in named:
             lines_before = _line(token) + token.info.partition("code=")[0].count("\n")
             self.code(_template_text(named["code"]), _described(named), lines_before)
-        elif command := components.command(name, token.info, named):
-            self.code(command, Info("sh"), _line(token))
         elif "href" in named:
             self.out.prose(self.out.link(label or named["href"], named["href"]))
         elif name in _NOTES:

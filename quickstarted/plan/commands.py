@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from quickstarted.markup.text import is_file_name
@@ -96,7 +96,8 @@ def meaning(text: str) -> Meaning:
         return Meaning("install", "curl", "script")
     meanings = [_meaning(words) for words in calls(text)] or [Meaning("prepare")]
     order = ("prepare", "install", "scaffold", "use")
-    return max(reversed(meanings), key=lambda each: order.index(each.role))
+    chief = max(reversed(meanings), key=lambda each: order.index(each.role))
+    return replace(chief, makes=chief.makes or next((x.makes for x in meanings if x.makes), ""))
 
 
 def _operands(words: tuple[str, ...]) -> list[str]:
@@ -218,7 +219,11 @@ def serves(text: str) -> bool:
         if calls(text)
         else None
     )
-    return bool(found) and not re.search(r"&\s*$| -d\b|--de(?:tach|amon)|--daemon", text)
+    return (
+        bool(found)
+        and meaning(text).role == "use"
+        and not re.search(r"&\s*$| -d\b|--de(?:tach|amon)|--daemon", text)
+    )
 
 
 def made_files(text: str) -> list[str]:

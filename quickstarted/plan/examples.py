@@ -19,7 +19,7 @@ _MARK = re.compile(
     re.IGNORECASE,
 )
 _DATA = re.compile(
-    r"""\s*(?:[\[{("'`]|b['"]|-?\d[\d._e+-]*n?\s*;?$|(?:true|false|null|none|undefined|nan)\b"""
+    r"""\s*(?:[\[{("'`]|[ubr]['"]|-?\d[\d._e+-]*n?\s*;?$|(?:true|false|null|none|undefined|nan)\b"""
     r"""\s*;?$|[\w.]+\(.*\)$)""",
     re.IGNORECASE,
 )

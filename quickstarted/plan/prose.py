@@ -107,7 +107,9 @@ class _ProseReader:
         if means.role == "install" and means.packages:
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
             return needed and not set(means.packages) <= self._installed
-        if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(sentence):
+        if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(
+            _SPAN.sub("", sentence)
+        ):
             return False
         if self._has_used or any(
             each.startswith(text) for each in self._typed

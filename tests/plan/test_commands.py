@@ -152,7 +152,7 @@ def test_any_block_is_listed_and_its_steps_stand_on_their_lines(rows, language):
     except PlanError as error:
         assert [entry.action for entry in error.entries] == ["skip"]
         return
-    lines = [step.origin.line for step in plan.steps]
+    lines = [step.origin.line for step in plan.steps if step.kind == "command"]
     assert lines == sorted(lines)
     for step in plan.steps:
         if step.kind == "command":

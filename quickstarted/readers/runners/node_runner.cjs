@@ -7,6 +7,7 @@ const fs = require("node:fs");
 const modules = require("node:module");
 const net = require("node:net");
 const path = require("node:path");
+const { setImmediate, setTimeout } = require("node:timers"); // a page may rebind the globals
 const { pathToFileURL } = require("node:url");
 const util = require("node:util");
 
