@@ -57,7 +57,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         project = Project(Path(folder))
         services = {"db": {"image": images.build(images.REDIS)}}
-        steps = ["curl -s http://other.test/; sleep 0.6"]
+        steps = ["curl -s http://other.test/ || true; sleep 0.6"]
         project.task("setup", setup=steps, replay=["touch done"])
         project.task("service", services=services, replay=["touch done"])
         project.task(name := f"kept-{secrets.token_hex(4)}", services=services, replay=[">done"])

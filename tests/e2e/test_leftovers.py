@@ -43,7 +43,7 @@ def test_the_temporary_image_of_a_setup_goes_once_its_qs_is_dead(project):
         tags = [tag for image in session.api.images(REPOSITORY) for tag in image["RepoTags"] or ()]
         return [tag for tag in tags if tag.endswith(session.id)]
 
-    setup = ["curl -s http://other.test/; sleep 0.6"]
+    setup = ["curl -s http://other.test/ || true; sleep 0.6"]
     project.task(setup=setup, replay=["sleep 600"], env=session.env)
     with project.start("run", "--repeat", "2", "--workers", "1") as qs:
         read_until(qs, "sleep 600")
