@@ -128,7 +128,6 @@ class Builder:
         text, means = typed.text, typed.meaning
         lines = tuple(part.lines[typed.row : typed.row + text.count("\n") + 1])
         self._opener = python_session.launcher(text) or ""
-        blanks = commands.stand_ins(text)
         step = self._step(
             part,
             "command",
@@ -138,9 +137,7 @@ class Builder:
             command=f"{self._opener} -c pass" if self._opener else typed.runs_as or text,
             role="prepare" if self._opener else means.role,
             shown=() if self._opener else typed.output,
-            guess=typed.guess
-            or part.guess
-            or (f"{blanks[0]} may be a placeholder" if blanks else ""),
+            guess=typed.guess or part.guess,
             optional=typed.optional,
             ends=means.role != "scaffold" and commands.ends_by_itself(text),
         )
@@ -160,7 +157,8 @@ class Builder:
     def _example(self, part: Part) -> _Outcome:
         example = part.example
         assert example
-        if example.problem and not (part.is_chosen and example.language == "python"):
+        is_first = not any(step.role == "use" for step in self.steps[:50])
+        if example.problem and not (part.is_chosen or (is_first and example.is_mistyped)):
             self._doubt_a_file(part)
             return "skip", f"a fragment: {example.problem}"
         if not (example.acts or example.defines or example.shown or example.modules):
@@ -180,11 +178,7 @@ class Builder:
             ]
         if self._generated and not example.is_transcript:
             step.guess = "it may belong in a file of the generated project"
-        name = "TypeScript" if example.is_typescript else example.language.title()
-        return (
-            "run",
-            f"{name.replace('script', 'Script')} {'session' if example.is_transcript else 'example'}",
-        )
+        return "run", example.description
 
     def _file(self, part: Part, index: int) -> _Outcome:
         name, text = self._touched.get(part.file, part.file), "\n".join(part.rows)
@@ -195,38 +189,31 @@ class Builder:
         else:
             saving = self._files.save(name, text, part.block, part.named_by)
         if saving.command:
-            self._step(
-                part,
-                "save",
-                f"(save {name})",
-                command=saving.command,
-                file=name,
-                file_line=saving.first_line,
-            )
-        overwrites = (
-            self._generated
-            and not part.is_chosen
-            and saving.first_line
-            and not re.search(r"(?i)\b(?:create|replace|new file)\b", part.block.before)
-        )
-        if saving.is_partial or overwrites:
-            what = f"the block at {part.place} may be only a part of {name}"
-            whole = (part.correction("save", name),)
-            self.doubts.append(Doubt(what, whole, f"{name}\n{text}", file=name))
-        elif part.guess and not (part.example and part.example.imports):
-            self.doubts.append(Doubt(part.guess, (part.correction("save", name),), name, file=name))
+            fields = {"command": saving.command, "file": name, "file_line": saving.first_line}
+            self._step(part, "save", f"(save {name})", **fields)
+        self._doubt_the_saving(part, name, saving)
         if saving.command is None:
             return "skip", saving.reason
-        example, path = part.example, PurePosixPath(name)
-        is_program = example and example.acts and not example.problem and not saving.is_partial
-        is_used = any(self._last_use.get(key, -1) > index for key in (path.stem, path.suffix, ""))
-        self.steps[-1].awaits_a_command = bool(
-            is_program and self._last_use.get(f"${name}", self._last_use.get("", -1)) > index
+        example, path, uses = part.example, PurePosixPath(name), self._last_use
+        if not (example and example.acts) or example.problem or saving.is_partial:
+            return "save", saving.reason
+        self.steps[-1].awaits_a_command = uses.get(f"${name}", uses.get("", -1)) > index
+        is_used = any(uses.get(key, -1) > index for key in (path.stem, path.suffix, ""))
+        if is_used or self._generated or _LOADED_BY_TOOLS.search(path.name):
+            return "save", saving.reason
+        self._example(part)
+        return "save", f"{saving.reason}; run too, since no command runs it"
+
+    def _doubt_the_saving(self, part: Part, name: str, saving: files.Saving) -> None:
+        whole = (part.correction("save", name),)
+        is_new = part.is_chosen or re.search(
+            r"(?i)\b(?:create|replace|new file)\b", part.block.before
         )
-        if is_program and not (is_used or self._generated or _LOADED_BY_TOOLS.search(path.name)):
-            self._example(part)
-            return "save", f"{saving.reason}; run too, since no command runs it"
-        return "save", saving.reason
+        if saving.is_partial or (self._generated and saving.first_line and not is_new):
+            what = f"the block at {part.place} may be only a part of {name}"
+            self.doubts.append(Doubt(what, whole, f"{name}\n{part.block.text}", file=name))
+        elif part.guess and not (part.example and part.example.imports):
+            self.doubts.append(Doubt(part.guess, whole, name, file=name))
 
     def _output(self, part: Part) -> str:
         previous, step = self._previous, self.steps[-1] if self.steps else None
@@ -283,6 +270,6 @@ def _transcript_promises(part: Part, typed: Typed) -> list[Promise]:
             rows.append(marked[1] if marked else each.strip()[1:])
     if not any(map(str.strip, rows)):
         return []
-    loose = cues.output_certainty(part.block) == "loose" and "example" not in part.block.before
+    loose = cues.SOMETHING_LIKE.search(cues.last_sentence(part.block.before))
     origin = replace(part.origin, line=part.lines[min(row, len(part.lines) - 1)])
     return [Promise(origin, "\n".join(rows), "loose" if loose else "stated")]

@@ -26,6 +26,9 @@ _NAMES_A_PROJECT = re.compile(r"name|project|app\b|dir|folder|site", re.IGNORECA
 _UNDOES = re.compile(
     r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove|publish)\b"
 )
+_SETS_DOCKER_UP = re.compile(
+    r"get\.docker\.|install .*\bdocker(?:\.io|-ce)\b|(?:usermod .*|newgrp )docker"
+)
 _HUGE = re.compile(r"torch|tensorflow|jax|cuda|gpu|spark|^(?:all|full|complete|dev|tests?|docs?)$")
 _DEMO = "my-project"
 
@@ -63,8 +66,9 @@ def choose(parts: Sequence[Part], *, has_project: bool) -> None:
     _skip_repeats(parts)
     _skip_optional_installs(parts)
     _skip_what_lacks_its_start(parts, has_project)
+    installed = installed_packages(parts)
     for part in open_parts:
-        part.doubts += filter(None, (_doubt(part, each) for each in part.commands))
+        part.doubts += filter(None, (_doubt(part, each, installed) for each in part.commands))
 
 
 def _typed(parts: Sequence[Part]) -> Iterator[tuple[Part, Typed]]:
@@ -88,6 +92,8 @@ def _skip_other_systems(part: Part) -> None:
             each.skipped = f"for {each.meaning.manager}"
         elif (elsewhere or cues.is_for_another_system(part.block)) and not is_portable:
             each.skipped = "for another system"
+        elif _SETS_DOCKER_UP.search(each.text):
+            each.skipped = "an alternative to the engine that `docker: true` supplies"
         elif _UNDOES.search(each.text):
             each.skipped = "it uninstalls or publishes"
 
@@ -158,40 +164,28 @@ def _skip_other_managers(parts: Sequence[Part]) -> None:
 
 
 def _skip_repeats(parts: Sequence[Part]) -> None:
-    """ "Or:" after a command that is taken, and one scaffolder with other options."""
+    """A command that the page introduces with "or", and one scaffolder with other options."""
     previous: Typed | None = None
     scaffolds: dict[str, Typed] = {}
     entered = {x.meaning.operands[:1] for _, x in _typed(parts) if x.meaning.program == "cd"}
-    for part, each in _typed(parts):
+    for part, each in _typed([part for part in parts if not part.is_chosen]):
         means = each.meaning
-        above = part.rows[each.row - 1] if each.row and part.rows else ""
-        lead = above if each.row else cues.last_sentence(part.block.before)
+        lead = part.rows[each.row - 1] if each.row else cues.last_sentence(part.block.before)
         first = scaffolds.setdefault(means.program, each) if means.role == "scaffold" else each
-        same_job = previous and previous.meaning.role == means.role != "use"
-        if part.is_chosen:
-            pass
-        elif first is not each and means.manager in NODE_MANAGERS:
-            if (
-                (means.makes,) in entered
-                and (first.meaning.makes,) not in entered
-                and not first.meaning.makes
-                and _is_next(first, previous)
-            ):
+        if first is not each and means.manager in NODE_MANAGERS:
+            if first is previous and not first.meaning.makes and (means.makes,) in entered:
                 first.skipped, scaffolds[means.program] = "an alternative", each
             else:
                 each.optional = True
-        elif same_job and previous and cues.ALTERNATIVE.match(lead):
-            is_better = (
-                means.manager in REGISTRY_MANAGERS
-                and previous.meaning.manager not in REGISTRY_MANAGERS
-            )
-            (previous if is_better else each).skipped = "an alternative"
+        elif (
+            previous
+            and previous.meaning.role == means.role != "use"
+            and cues.ALTERNATIVE.match(lead)
+        ):
+            by_registry = [x.meaning.manager in REGISTRY_MANAGERS for x in (previous, each)]
+            (previous if by_registry == [False, True] else each).skipped = "an alternative"
         if not each.skipped:
             previous = each
-
-
-def _is_next(first: Typed, previous: Typed | None) -> bool:
-    return first is previous
 
 
 def _skip_optional_installs(parts: Sequence[Part]) -> None:
@@ -245,7 +239,7 @@ def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None
             has_project |= not each.skipped and (made or ">" in each.text)
 
 
-def _doubt(part: Part, each: Typed) -> Doubt | None:
+def _doubt(part: Part, each: Typed, installed: frozenset[str]) -> Doubt | None:
     if not each.skipped or each.skipped.startswith(("for Windows", "it uninstalls")):
         return None
     first = each.text.partition("\n")[0]
@@ -255,6 +249,7 @@ def _doubt(part: Part, each: Typed) -> Doubt | None:
             return None  # a synopsis, on which nothing depends
         fixes = tuple(correction("replace", part.block, blank, "VALUE") for blank in blanks[:3])
         return Doubt(what, fixes, each.text, each.meaning.role == "install")
-    if each.skipped.startswith(("an alternative", "another version")):
+    is_covered = installed.issuperset(each.meaning.packages) and not each.meaning.extras
+    if is_covered and each.skipped.startswith(("an alternative", "another version")):
         return None
     return Doubt(what, (part.correction("include"),), each.text, each.meaning.role == "install")

@@ -21,7 +21,8 @@ NOT_FOR_NEWCOMERS = _cue(
 )
 # In a tutorial these are about the reader's own project.
 ABOUT_THE_REPOSITORY = _cue(
-    r"^\W*(?:(?:local )?develop(?:ment|ing|ers?)?|(?:run(?:ning)? (?:the )?)?(?:unit )?test(?:s|ing)?"
+    r"^\W*(?:(?:local )?develop(?:ment|ing|ers?)?"
+    r"|(?:run(?:ning)? (?:the )?)?(?:unit )?test(?:s|ing)?"
     r"|build(?:ing)?(?: (?:the )?(?:docs|documentation))?)\W*$"
 )
 ALTERNATIVE = _cue(r"^\W*(?:or\b|alternatively|otherwise|if you (?:prefer|would rather))")
@@ -69,6 +70,7 @@ _OUTPUT = _cue(
     r"\b(?:outputs?|print(?:s|ed|ing)?|displays?|(?:should|will|'ll|would|you) (?:see|get)|shows?"
     r"|results?|resulting|responses?|returns?|produces?|yields?|gives?|logs|renders?|becomes)\b"
 )
+SOMETHING_LIKE = _cue(r"(?:something|output|result|looks?) (?:\w+ ){0,2}(?:like|similar)\b")
 _LOOSELY = _cue(
     r"something (?:like|similar)|similar to|looks? (?:\w+ ){0,2}like|like (?:this|so|the following)"
     r"|\b(?:e\.g|for example|example output|sample|may|might|roughly|vary|differ\w*|such as)\b"
@@ -98,6 +100,6 @@ def output_certainty(block: Block) -> Certainty | None:
     said = f"{block.title} {block.tab} {lead}"
     if not _OUTPUT.search(said) or len(block.before) > 300:
         return None
-    if _OF_A_FILE.search(re.sub(r"(?i)\b(?:the|this|above) code\b", "", lead)):
+    if _OF_A_FILE.search(lead) and not re.search(r"(?i)\bprint|\boutput", lead):
         return "loose"
     return "loose" if _LOOSELY.search(said) else "stated"

@@ -24,7 +24,8 @@ _DATA = re.compile(
     re.IGNORECASE,
 )
 _FAILS = re.compile(
-    r"\b(?:throws?|raises?|rejects?|fail(?:s|ed)?|invalid|not allowed)\b|(?:error|exception)\b|[❌💥✘]",
+    r"\b(?:throws?|raises?|rejects?|fail(?:s|ed)?|invalid|not allowed)\b"
+    r"|(?:error|exception)\b|[❌💥✘]",
     re.IGNORECASE,
 )
 _NOT_A_RESULT = re.compile(r"\s*(?:noqa|type:|doctest:|pylint|eslint|@ts-|\(\d+\)!?$|\[!code|\^)")
@@ -74,6 +75,20 @@ class Example:
     exports: bool = False  # it is written to be loaded by another program
     problem: str = ""  # why it cannot run
     prelude: str = ""  # hidden code that runs first
+
+    @property
+    def description(self) -> str:
+        name = "Python" if self.language == "python" else "JavaScript"
+        name = "TypeScript" if self.is_typescript else name
+        return f"{name} {'session' if self.is_transcript else 'example'}"
+
+    @property
+    def is_mistyped(self) -> bool:
+        """It does not parse, yet it imports, leaves no blanks, and has a slip that we can see."""
+        code = re.sub(r""""[^"\n]*"|'[^'\n]*'|(?:#|//).*""", "''", self.source)
+        has_slip = _is_open(code) or bool(re.search(r"(?m)^ *print ['\w]|[“”]", code))
+        has_import = re.search(r"(?m)^(?:import|from) |\brequire\(", code)
+        return has_slip and bool(has_import) and not self.has_blanks and "JSX" not in self.problem
 
     @property
     def is_endless(self) -> bool:

@@ -41,7 +41,8 @@ _ENDINGS = {
 _USUAL = f"{' '.join(_ENDINGS.values())} toml txt html css xml csv sql conf sh go java php".split()
 _CODE = ("python", "py", "js", "javascript", "ts", "typescript", "json", "yaml")
 _COMMENT = re.compile(
-    r"(?:#|//|--|/\*|<!--)[ -]*(?:(?:file(?:name)?:?|contents? of|save (?:this )?(?:file )?as|in) +)?"
+    r"(?:#|//|--|/\*|<!--)[ -]*"
+    r"(?:(?:file(?:name)?:?|contents? of|save (?:this )?(?:file )?as|in) +)?"
     r"(\S+?):?(?: *\*/| *-->)?",
     re.IGNORECASE,
 )
@@ -61,7 +62,8 @@ _SAVE_IT = re.compile(
 _ADDS = re.compile(r"\b(?:add|append|insert)\b.*\b(?:to|into|end of|bottom of)\b", re.IGNORECASE)
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+"?)|//.*')
 _ELISION = re.compile(
-    r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code|snip)|\.\.\.,?$|…$)",
+    r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code|snip)"
+    r"|\.\.\.,?$|…$)",
     re.IGNORECASE | re.MULTILINE,
 )
 

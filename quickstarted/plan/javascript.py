@@ -73,7 +73,8 @@ def read_block(rows: Sequence[str], language: str) -> Example:
     typescript = language in TYPESCRIPT
     root = _parse(data, typescript)
     if root.has_error and not typescript:
-        root, typescript = _parse(data, True), True
+        typed = _parse(data, True)
+        root, typescript = (root, False) if typed.has_error else (typed, True)
     example = Example(language="javascript", source=source, is_typescript=typescript)
     nodes = list(_walk(root))
     loaded = _LOADS.findall("\n".join(_text(n) for n in root.named_children if n.type != "comment"))

@@ -54,7 +54,8 @@ _OUTPUT_TITLE = re.compile(
     re.IGNORECASE,
 )
 _OUTPUT_LINE = re.compile(
-    r"\s*(?:[^\x00-\x7f]|[A-Z][\w.-]*(?:[:,!]|$| \w+ \w| \w+[.!]$)|\d|[=+|*>-]|\[[^ \[]|\{(?:$|[\"'])|\.\.\.)"
+    r"\s*(?:[^\x00-\x7f]|[A-Z][\w.-]*(?:[:,!]|$| \w+ \w| \w+[.!]$)"
+    r"|\d|[=+|*>-]|\[[^ \[]|\{(?:$|[\"'])|\.\.\.)"
 )
 _DRAWING = re.compile(r"\s*(?:[─-╿]|Usage: )")
 SAMPLE_OUTPUT = "sample output"

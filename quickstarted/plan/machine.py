@@ -17,6 +17,7 @@ _VERSION = (
     r"(?P<version>\d+(?:\.\d+)?)(?:\.[\dx]+)?(?P<rest>.{0,30})"
 )
 _OR_LATER = re.compile(r"\W{0,2}(?:\+|\(?(?:or|and|to|through)\b|[-–,/] ?v?\d)")  # noqa: RUF001
+_COMPILES = re.compile(r"(?<!\S)(?:gcc|g\+\+|cc|cmake|gem|bundle|node-gyp)(?!\S)")
 _OLDEST = {"python": (3, 8), "node": (18,), "java": (8,), "go": (1, 20)}
 
 
@@ -45,6 +46,8 @@ def machine_for(plan: ReplayPlan) -> Machine:
             programs.update(() if used else called)
             as_a_user |= not used and not step.guess and bool(re.match(r"sudo apt", step.typed))
         used |= step.role == "use"
+    if _COMPILES.search(" ".join(programs)):
+        wanted["gcc"] = "gcc"  # once in an image, and not again in every attempt
     is_python = any(re.match(r"pip|python", x.command) for x in plan.steps if x.kind != "save")
     for name in _NAMES:
         if (name in wanted or (name == "python" and is_python)) and (

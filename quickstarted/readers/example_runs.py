@@ -44,7 +44,8 @@ class ExampleRuns:
         """Run examples in a copy of their folder, only to see which of their values vary."""
         command = self._command(steps, 0, home=folder)
         script = f'cd {shlex.quote(folder)}; {_COPY_OF_THE_FOLDER}; cd "$copy"; {command}'
-        quiet = f"timeout {_SECOND_RUN_SECONDS} sh -c {shlex.quote(script)} </dev/null >/dev/null 2>&1 || :"
+        timed = f"timeout {_SECOND_RUN_SECONDS} sh -c {shlex.quote(script)}"
+        quiet = f"{timed} </dev/null >/dev/null 2>&1 || :"
         self._sandbox.terminal().replay(PageCommand(text=quiet), seconds=_SECOND_RUN_SECONDS + 10)
         return self.records()
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from urllib.parse import urljoin
 
@@ -164,16 +163,15 @@ class _Replay:
         self._terminal.store("headers", "")
         if self._changed and self._running and (match := LOCAL_URL.search(url)):
             time.sleep(2)  # for a server that reloads to notice the change
-            self._get(f"http://localhost:{match[1]}/", lambda answer: answer.status is not None)
+            self._get(f"http://localhost:{match[1]}/", lambda _: True)
             self._changed = False
 
-    def _get(self, url: str, good: object = None) -> HttpAnswer:
+    def _get(self, url: str, is_good: Callable[[int], bool]) -> HttpAnswer:
         """Ask as a browser does. A server that is reloading gets a few seconds."""
         deadline = time.monotonic() + _RELOAD_SECONDS * self._changed
         while True:
             answer = self._follow(url)
-            is_good = good(answer) if callable(good) else (answer.status or 500) < 400
-            if is_good or time.monotonic() > deadline:
+            if (answer.status and is_good(answer.status)) or time.monotonic() > deadline:
                 return answer
             time.sleep(0.3)
 
@@ -192,7 +190,7 @@ class _Replay:
 
         def run(_: float) -> ToolResult:
             started = time.monotonic()
-            answer = self._get(step.command)
+            answer = self._get(step.command, lambda status: status < 400)
             observed.headers = f"HTTP/1.1 {answer.status}" if answer.status else ""
             return ToolResult(
                 exit_code=int((answer.status or 500) >= 400),
@@ -229,4 +227,4 @@ def _as_the_page_gives_it(result: ToolResult, observed: Observed) -> ToolResult:
     line = next((each.line_in(step) for each in observed.records if each.is_failure), 0)
     if not 1 <= line <= len(lines):
         return replace(result, line=None, line_text="")
-    return replace(result, line=line, line_text=re.sub(r"^\s+", "", lines[line - 1]))
+    return replace(result, line=line, line_text=lines[line - 1].lstrip())

@@ -44,9 +44,11 @@ _PATTERNS = {
         rf"Cannot find module '{_NAME}/node_modules/",
         rf"(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)",
         r"(?i:\b(?:unknown|unrecogni[sz]ed|no such|invalid|bad|illegal|unexpected|unsupported)"
-        rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b):? *{_Q}?(?P<name>[\w=-]*)",
+        rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b)"
+        rf":? *{_Q}?(?P<name>[\w=-]*)",
         rf"(?i:option {_Q}?{_NAME}{_Q}? not recognized|is not a valid (?:sub)?command)",
-        r"(?i:isn't a valid template|never defined|Could not consume arg|extra argument|too many arguments)",
+        r"(?i:isn't a valid template|never defined|Could not consume arg"
+        r"|extra argument|too many arguments)",
     ),
     Kind.MODULE: (
         rf"No module named '?{_NAME}",
@@ -56,7 +58,8 @@ _PATTERNS = {
         r"ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ETIMEDOUT|fetch failed",
         r"(?i:connection refused|connect call failed|could(?:n't| not) connect|failed to connect"
         r"|address already in use|name or service not known|temporary failure in name resolution"
-        r"|network is unreachable|cannot connect to)|(?:Connect(?:ion)?|Proxy|URL|Operational)Error",
+        r"|network is unreachable|cannot connect to)",
+        r"(?:Connect(?:ion)?|Proxy|URL|Operational)Error",
         r"(?i:api[ _-]?key|credentials?\b|unauthori[sz]ed|not logged in|environment variable)",
         r"KeyError: '[A-Z][A-Z0-9]*_[A-Z0-9_]+'|os\.environ\[|process\.env\b",
         r"\$DISPLAY|(?i:no display|cannot open display|shared (?:object|librar))|_tkinter",
@@ -111,7 +114,7 @@ def diagnose(output: str) -> Cause:
     text = "\n".join(lines)
     for kind, pattern in _compiled():
         if match := pattern.search(text):
-            line = lines[text.count("\n", 0, match.start())]
+            line = re.sub(r" \(/\S+\)$", "", lines[text.count("\n", 0, match.start())])
             return Cause(kind, match.groupdict().get("name") or "", line)
     errors = [line for line in lines if re.match(r"[\w.]*(?:Error|Exception)\b", line)]
     return Cause(Kind.OTHER, line=next(iter(errors[-1:] or lines[-1:]), ""))

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
-from quickstarted.plan.commands import made_files, meaning, named_files, words_of
+from quickstarted.plan.commands import made_files, meaning, named_files, stand_ins, words_of
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.kinds import is_misspelt
 from quickstarted.plan.steps import Doubt, Step
@@ -115,6 +115,10 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
         return None
     if step.guess and not (is_api and step.origin.passage and not progress.reached):
         return Doubt(step.guess)
+    for blank in stand_ins(step.typed):
+        if not is_api or blank in cause.line:
+            filled = correction("replace", step.block, blank, "VALUE")
+            return Doubt(f"{blank} may be a placeholder", (filled,))
     if cause.kind == Kind.MACHINE and not _shows_another_error(step):
         return Doubt(f"it needs something that the sandbox lacks ({cause.line})")
     if "issing script" in cause.line and all(

@@ -17,18 +17,21 @@ from quickstarted.shell.syntax import without_heredocs
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
 _LINK = re.compile(r"\]\(([^()\s:#?]+)(?:[#?][^()\s]*)?\)")
 _MOST_LINKS = 10
+_INSTALL = r"\b(?:install|add)\b.*"
 _MISTAKES = {
-    r"[“”‘’]": "a shell does not take curly quotes as quotes",  # noqa: RUF001
-    r"(?<!\S)[–—−]\w": "a shell does not take that dash for a hyphen",  # noqa: RUF001
-    r"\b(?:install|add)\b.*\w\]?>=?\d": "the shell takes `>` for a redirection; quote the requirement",
-    r"\b(?:install|add)\b.* [\w.-]+\[[\w, -]+\]": "zsh takes `[...]` for a pattern; quote the requirement",
-    r"^sudo (?:echo|cat|printf)\b[^|]*>+ */(?:etc|usr|opt|var)/": "`sudo` does not cover the redirection; use `sudo tee`",
+    "a shell does not take curly quotes as quotes": r"[“”‘’]",  # noqa: RUF001
+    "a shell does not take that dash for a hyphen": r"(?<!\S)[–—−]\w",  # noqa: RUF001
+    "the shell takes `>` for a redirection, so quote the requirement": rf"{_INSTALL}\w\]?>=?\d",
+    "the `[...]` is a pattern to zsh, so quote the requirement": rf"{_INSTALL} [\w.-]+\[[\w, -]+\]",
+    "`sudo` does not cover the redirection, so use `sudo tee`": (
+        r"^sudo (?:echo|cat|printf)\b[^|]*>+ */(?:etc|usr|opt|var)/"
+    ),
 }
 
 
 def mistakes(step: Step) -> Iterator[str]:
     bare = _QUOTED.sub("", without_heredocs(step.typed)) if step.kind == "command" else ""
-    return (why for pattern, why in _MISTAKES.items() if re.search(pattern, bare))
+    return (why for why, pattern in _MISTAKES.items() if re.search(pattern, bare))
 
 
 def dead_links(pages: Sequence[Page], root: Path) -> Iterator[Finding]:

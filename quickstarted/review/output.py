@@ -26,7 +26,8 @@ _TIMES = (
 _IN_A_TERMINAL = (
     r"\d{1,4}[-/](?:\d\d?|[A-Z][a-z]{2})[-/]\d{1,4}|\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*\b"
     r"|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* +\d\d?\b|\b20\d\d\b"
-    r"|(?:\bv|(?<=[Vv]ersion )|(?<=[@/-]))\d+(?:\.\w+)+|\d+\.\d+\.\d[\w.+-]*(?::\d+)?|\[?::1\]?|localhost"
+    r"|(?:\bv|(?<=[Vv]ersion )|(?<=[@/-]))\d+(?:\.\w+)+"
+    r"|\d+\.\d+\.\d[\w.+-]*(?::\d+)?|\[?::1\]?|localhost"
     r"|\d[\d.,]* ?(?:[mµμnu]?s|sec\w*|min\w*|[kKMG]i?[Bb]?|bytes|%|it/s)(?!\w)|\b\d{4,}\b"
     r"|\b(?=[a-f]*\d)[0-9a-f]{7,}\b|\b(?=\w*\d)(?=\w*[A-Za-z])[\w-]{16,}|(?<!\S)/[\w.-]+/\S*"
     r"|\b(?i:darwin|linux|win32|macos|x86_64|x64|arm64|aarch64)\b"

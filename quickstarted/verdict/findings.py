@@ -123,7 +123,7 @@ class Findings:
         for finding in untested[:_MOST_NOTES]:
             yield f"Not tested: {self.where(finding)}: {self._why_untested(finding)}."
         if untested[_MOST_NOTES:]:
-            yield f"{len(untested) - _MOST_NOTES} more steps were not tested; the report lists them."
+            yield f"{len(untested) - _MOST_NOTES} more steps were not tested: see the report."
 
     def _why_untested(self, finding: ev.Finding) -> str:
         verdict = self._excuse(finding)

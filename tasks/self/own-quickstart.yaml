@@ -9,8 +9,7 @@ files:
   README.md: ../hello.md
 replay:
   from: docs
-  sections: [Test your own quickstart]
-  skip: [qs run]
+  sections: [Install]
   replace: {"<source>": quickstarted-runner}
 success:
   script: |

@@ -308,3 +308,10 @@ the-package-is-never-imported:
     ```pycon
     >>> tabulate([[1]])
     ```
+a-first-example-lacks-a-bracket:
+  gap: print(json
+  page: |
+    ```python
+    import json
+    print(json.dumps([1])
+    ```

@@ -1,5 +1,7 @@
 """`qs run` on a folder of pages, with no task file, in real containers."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,3 +80,10 @@ def test_a_check_that_fails_after_a_skipped_edit_is_inconclusive(project):
     assert ran["saved"]["passed"]
     assert ran["skipped"]["classification"] == "harness_error"
     assert 'save: {"a = 1": "FILE"}' in ran["skipped"]["advice"]
+
+
+def test_the_reader_that_the_architecture_page_shows_works(project):
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
+    project.task("start")
+    example = page.partition("```python\n")[2].partition("```")[0]
+    subprocess.run([sys.executable, "-c", example], cwd=project.root, env=project.env, check=True)
