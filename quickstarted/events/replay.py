@@ -67,4 +67,6 @@ class Finding(Event, name="finding"):
     main_path: bool = False  # no result had been reached before it
     is_result: bool = False  # it is more than preparation
     compared: int = 0  # how many outputs that the page shows were compared
+    shown: str = ""  # for output that differs, the page's text
+    printed: str = ""  # and what stands in its place
     corrections: tuple[Correction, ...] = ()

@@ -63,6 +63,8 @@ class Mismatches:
                 outcome.sentence,
                 origin=outcome.origin,
                 main_path=False,
+                shown=outcome.shown[:4000],
+                printed=outcome.printed[:4000],
             )
 
     def _steady(self, run_again: RunAgain) -> dict[int, bool]:
