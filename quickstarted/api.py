@@ -16,6 +16,7 @@ from quickstarted.docs.service import DocsService
 from quickstarted.errors import HarnessError
 from quickstarted.events import Event
 from quickstarted.options import RunOptions
+from quickstarted.readers.choices import make_readers, parse_choices
 from quickstarted.readers.replay import REPLAY
 from quickstarted.readers.task_replay import TaskReplay
 from quickstarted.report import store as stores
@@ -27,7 +28,7 @@ from quickstarted.run.suite import run_suite
 from quickstarted.run.suite_context import SuiteContext
 from quickstarted.sandbox.docker.backend import DockerBackend
 from quickstarted.sandbox.options import SandboxOptions
-from quickstarted.selection import Selection, select
+from quickstarted.selection import AGENT, Selection, select
 from quickstarted.targets import load_targets
 from quickstarted.task.config import Config
 from quickstarted.task.loading import load_task
@@ -96,17 +97,15 @@ def run(
     A KeyboardInterrupt stops the attempts under way, and the results then say `interrupted`.
     """
     options, watcher = options or RunOptions(), watcher or Watcher()
-    replay = (reader.name if reader else options.agent) == REPLAY
-    selection = select(tasks, options, replay, watcher.progress)
-    reader = reader or _reader(options)
+    selection, readers = _select(tasks, options, watcher, reader)
     docs = DocsService(options.docs)
     with (
         DockerBackend(options.sandbox, watcher.progress) as backend,
         stores.RunStore.open(
             options.out,
             tasks={
-                name: fingerprint(each.task, reader, backend.image_name(each.task), options.docs)
-                for name, each in selection.variants.items()
+                name: fingerprint(task, readers[name], backend.image_name(task), options.docs)
+                for name, task in ((name, selection.task(name)) for name in readers)
             },
             repeat=options.repeat,
             shard=options.shard,
@@ -117,19 +116,19 @@ def run(
         if store.moved_to:
             watcher.progress(f"The earlier run in {options.out} is now in {store.moved_to}")
         for task in map(selection.task, dict(store.pending)):
-            if not is_skipped(task, reader.mode(task)):
+            if not is_skipped(task, readers[task.name].mode(task)):
                 with contextlib.suppress(HarnessError):  # each of its attempts reports that
                     backend.image(task)
         suite = SuiteContext(
             backend=backend,
             docs=docs,
-            reader=reader,
+            reader=next(iter(readers.values()), TaskReplay()),
             secrets=options.secrets,
             repeated=options.repeat > 1,
             probe_affordances=options.probe_affordances,
         )
         try:
-            interrupted = _run_pending(suite, selection, store, options, watcher)
+            interrupted = _run_pending(suite, selection, readers, store, options, watcher)
             return Finished(store.finish(interrupted), store.directory)
         except OSError as error:
             raise HarnessError(
@@ -141,6 +140,7 @@ def run(
 def _run_pending(
     suite: SuiteContext,
     selection: Selection,
+    readers: dict[str, Reader],
     store: stores.RunStore,
     options: RunOptions,
     watcher: Watcher,
@@ -148,8 +148,8 @@ def _run_pending(
     def attempt(item: tuple[str, int]) -> Run:
         name, number = item
         folder = store.attempt_dir(name, number)
-        task = selection.task(name)
-        return Attempt(suite, task, number, folder, lambda e: watcher.event(*item, e)).run()
+        task, own = selection.task(name), replace(suite, reader=readers[name])
+        return Attempt(own, task, number, folder, lambda e: watcher.event(*item, e)).run()
 
     def finished(result: Run) -> None:
         selection.complete(result)
@@ -157,24 +157,33 @@ def _run_pending(
         watcher.finished(result)
 
     cores = min(os.cpu_count() or 1, _MOST_WORKERS)
-    workers = options.workers or (cores if suite.reader.name == REPLAY else _MODEL_WORKERS)
+    only_replay = all(reader.name == REPLAY for reader in readers.values())
+    workers = options.workers or (cores if only_replay else _MODEL_WORKERS)
     watcher.started(len(store.pending))
     threading.Thread(target=stores.preload, daemon=True).start()
     return run_suite(suite, store.pending, workers, attempt, finished)
 
 
-def _reader(options: RunOptions) -> Reader:
-    if options.agent == REPLAY:
-        return TaskReplay()
-    from quickstarted.readers.models import make_reader
-
-    return make_reader(
-        options.agent,
-        options.model,
+def _select(
+    tasks: Sequence[Task], options: RunOptions, watcher: Watcher, reader: Reader | None
+) -> tuple[Selection, dict[str, Reader]]:
+    """The tasks as they will run, and the reader of each."""
+    if reader:
+        selection = select(tasks, options, {reader.name: reader.name == REPLAY}, watcher.progress)
+        return selection, dict.fromkeys(selection.variants, reader)
+    choices = parse_choices(options.agent, options.model, options.agent_version)
+    replays = {choice.label: choice.name == REPLAY for choice in choices}
+    selection = select(tasks, options, replays, watcher.progress)
+    readers = make_readers(
+        choices,
         prices=options.prices,
         refresh_prices=options.refresh_prices,
         max_spend=options.max_spend,
     )
+    return selection, {
+        name: readers[variant.values.get(AGENT, choices[0].label)]
+        for name, variant in selection.variants.items()
+    }
 
 
 def prove(task: Task, options: RunOptions | None = None) -> list[str]:

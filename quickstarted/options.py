@@ -14,7 +14,8 @@ from quickstarted.sandbox.options import SandboxOptions
 class RunOptions:
     """The flags of `qs run`, under the same names."""
 
-    agent: str = "replay"
+    agent: str | Sequence[str] = "replay"  # each NAME[@VERSION][:MODEL]
+    agent_version: str | None = None
     model: str | None = None
     repeat: int = 1
     workers: int | None = None  # None: to suit the machine

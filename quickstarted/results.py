@@ -153,6 +153,7 @@ class Run(Record):
     matrix_task: str | None = None  # the name of the task that has the matrix
     budget: str | None = None  # what ran out: a key of `budgets`, or context, memory, ...
     model: str | None = None  # as asked for
+    agent_version: str | None = None  # of a coding agent
     image_id: str | None = None
     image_recipe: str | None = None  # the same wherever one of our own images was built
     prompt_hash: str | None = None

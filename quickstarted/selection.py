@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
@@ -16,6 +17,8 @@ from quickstarted.task.matrix import TABS
 from quickstarted.task.model import Network, Task
 from quickstarted.task.variants import Variant, expand
 from quickstarted.text import escaped
+
+AGENT = "agent"  # with several agents, the last key of every task's matrix
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,21 @@ class Selection:
 
 
 def select(
-    tasks: Sequence[Task], options: RunOptions, replay: bool, say: Callable[[str], None]
+    tasks: Sequence[Task],
+    options: RunOptions,
+    replays: Mapping[str, bool],
+    say: Callable[[str], None],
 ) -> Selection:
-    """Apply `--matrix`, `--allow` and `--changed`. Bad input is refused before anything starts."""
-    if not replay:
+    """Apply `--matrix`, `--allow` and `--changed`. Bad input is refused before anything starts.
+
+    `replays` says of each `--agent` whether it is the replay.
+    """
+    if not (replay := all(replays.values())):
         require_checks(tasks)
     hosts = list(map(_checked_host, options.allow))
     left_out = [] if options.changed is None else _unchanged(tasks, options, replay, say)
     unchanged = set(left_out)
-    variants = _expanded([task for task in tasks if task.name not in unchanged], options, replay)
+    variants = _for_agents([task for task in tasks if task.name not in unchanged], options, replays)
     names = Counter(variant.task.name.lower() for variant in variants)
     for name in (name for name, uses in names.items() if uses > 1):
         raise UsageError(f"Two of the tasks are named {name}. Rename one.")
@@ -51,6 +60,22 @@ def select(
         {each.task.name: replace(each, task=_with_hosts(each.task, hosts)) for each in variants},
         left_out,
     )
+
+
+def _for_agents(
+    tasks: list[Task], options: RunOptions, replays: Mapping[str, bool]
+) -> list[Variant]:
+    """With several agents, each task runs once for each, under the name TASK_AGENT."""
+    if len(replays) == 1:
+        return _expanded(tasks, options, all(replays.values()))
+    variants = []
+    for label, replay in replays.items():
+        suffix = re.sub(r"[^A-Za-z0-9.]+", "-", label)
+        for each in _expanded(tasks, options, replay):
+            task = each.task.model_copy(update={"name": f"{each.task.name}_{suffix}"})
+            variants.append(replace(each, task=task, values=each.values | {AGENT: label}))
+    order = {task.name: position for position, task in enumerate(tasks)}
+    return sorted(variants, key=lambda each: order[each.parent.name])
 
 
 def _expanded(tasks: list[Task], options: RunOptions, replay: bool) -> list[Variant]:

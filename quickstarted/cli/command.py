@@ -12,8 +12,8 @@ from quickstarted.errors import UsageError
 # Someone who gives one of these twice expects both values to be tried.
 _GIVEN_ONCE = {
     "image": "To try several images, use --matrix image=A,B.",
-    "agent": "Run qs once for each agent.",
-    "model": "Run qs once for each model.",
+    "model": "To compare models, give --agent NAME:MODEL for each.",
+    "agent_version": "To compare versions, give --agent NAME@VERSION for each.",
 }
 _CONFIGURED = ("image", "cache_dir", "prices", "workers")
 # Other commands have flags of these names for other files, as in `qs init --out`.
@@ -27,7 +27,8 @@ class Command(TyperCommand):
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for name, count in Counter(parameter.name for parameter in given).items():
             if count > 1 and name in _GIVEN_ONCE:
-                raise UsageError(f"--{name} can be given only once. {_GIVEN_ONCE[name]}")
+                flag = name.replace("_", "-")
+                raise UsageError(f"--{flag} can be given only once. {_GIVEN_ONCE[name]}")
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:

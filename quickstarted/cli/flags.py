@@ -20,7 +20,15 @@ def _only_docker(backend: str) -> str:
 
 
 Agent = Annotated[
-    Literal["replay", "claude", "openai", "gemini"], Option(help="Who follows the docs.")
+    list[str] | None,
+    Option(
+        metavar="NAME[:MODEL]",
+        help="Who follows the docs: replay (the default), claude, openai, gemini, claude-code or "
+        "codex. Give it several times to compare them.",
+    ),
+]
+AgentVersion = Annotated[
+    str | None, Option(metavar="X.Y.Z", help="The version of claude-code or codex.")
 ]
 Model = Annotated[str | None, Option(metavar="NAME", help="The model; openai and gemini need one.")]
 Repeat = Annotated[int, Option(min=1, max=100_000, metavar="N", help="Attempts for each task.")]

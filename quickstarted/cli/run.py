@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 def run(
     tasks: options.TaskArguments = None,
     example: options.Examples = None,
-    agent: flags.Agent = "replay",
+    agent: flags.Agent = None,
+    agent_version: flags.AgentVersion = None,
     model: flags.Model = None,
     repeat: flags.Repeat = 1,
     workers: flags.Workers = None,
@@ -81,9 +82,11 @@ def run(
     loaded = load_targets(
         tasks or [], example or [], load_config(), docs, will_run=_will_run(changed, docs)
     )
-    if save_replay and (agent == "replay" or len(loaded) > 1 or matrix or loaded[0].matrix):
+    agent = agent or ["replay"]
+    one_model = len(agent) == 1 and agent != ["replay"]
+    if save_replay and (not one_model or len(loaded) > 1 or matrix or loaded[0].matrix):
         raise UsageError(
-            "--save-replay takes one task, with no matrix, and a model, such as --agent claude."
+            "--save-replay takes one task, with no matrix, and one model, such as --agent claude."
         )
     if save_replay and save_replay.resolve() == loaded[0].file:
         raise UsageError(
@@ -91,6 +94,7 @@ def run(
         )
     settings = api.RunOptions(
         agent=agent,
+        agent_version=agent_version,
         model=model,
         repeat=repeat,
         workers=workers,

@@ -46,6 +46,7 @@ class RunStart(Event, name="run_start"):
     attempt: int = 1
     goal: str = ""
     model: str | None = None
+    agent_version: str | None = None  # of a coding agent
     route: tuple[str, ...] = ()
     image: str = ""
     task_file: str | None = None

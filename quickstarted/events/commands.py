@@ -37,6 +37,7 @@ class ToolCall(Event, name="tool_call"):
     command: str | None = None
     url: str | None = None
     origin: Origin | None = None
+    via: str | None = None  # a coding agent's tool that wrote a file, as `command` would
 
 
 class ToolResult(Outcome, name="tool_result"):

@@ -17,14 +17,18 @@ _HIDDEN = "[key]"
 _SHORTEST_REAL_KEY = 20  # a shorter one is a local server's placeholder, and may be any word
 
 
-class Key:
-    """The first of an agent's variables that is set."""
+class MissingKey(UsageError):
+    pass
 
-    def __init__(self, agent: str) -> None:
-        names = KEY_VARIABLES[agent]
+
+class Key:
+    """The first of a vendor's variables that is set. `agent` is the one that needs it."""
+
+    def __init__(self, vendor: str, agent: str) -> None:
+        names = KEY_VARIABLES[vendor]
         found = [name for name in names if os.environ.get(name, "").strip()]
         if not found:
-            raise UsageError(
+            raise MissingKey(
                 f"--agent {agent} needs an API key: set {' or '.join(names)}. "
                 "For a local server that checks no key, any text will do."
             )

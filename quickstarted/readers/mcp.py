@@ -24,7 +24,7 @@ from quickstarted.errors import HarnessError, QuickstartedError
 from quickstarted.events import AgentFinal, AgentTurn, Mode, Note, Prompt, Stop
 from quickstarted.readers.calls import TOOLS, Answer, Call, Tool, answer
 from quickstarted.readers.client import POLL_SECONDS, Stopped, out_of_time
-from quickstarted.readers.loop import out_of_turns
+from quickstarted.readers.meter import out_of_turns
 from quickstarted.readers.prompt import build_prompt
 from quickstarted.readers.reader import Reader, Tools
 from quickstarted.results import Run

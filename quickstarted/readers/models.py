@@ -6,7 +6,6 @@ import importlib
 import importlib.util
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from quickstarted.errors import UsageError
@@ -14,7 +13,7 @@ from quickstarted.readers.apis.base import Api
 from quickstarted.readers.client import Client
 from quickstarted.readers.keys import Key
 from quickstarted.readers.loop import ModelReader
-from quickstarted.readers.prices import Spend, load_book, refresh_published
+from quickstarted.readers.prices import Billing, Spend
 from quickstarted.readers.reader import Reader
 
 FORMAT_VARIABLE = "QUICKSTARTED_OPENAI_API"
@@ -78,32 +77,37 @@ def adapter_for(agent: str, base_url: str) -> tuple[str, str]:
     return "openai", wanted.title()
 
 
-def make_reader(
-    agent: str,
-    model: str | None,
-    *,
-    prices: Path | None = None,
-    refresh_prices: bool = False,
-    max_spend: float | None = None,
-) -> Reader:
-    """Returns at once: the SDK loads in the background."""
-    if agent not in _VENDORS:
-        raise UsageError(f"Unknown agent {agent!r}. Choose replay, {', '.join(_VENDORS)}.")
-    vendor = _VENDORS[agent]
-    key = Key(agent)
+@dataclass(frozen=True)
+class Account:
+    """What it takes to call one model, and to pay for it."""
+
+    model: str
+    key: Key
+    base_url: str
+    url_variable: str
+    spend: Spend
+
+
+def open_account(vendor_name: str, model: str | None, billing: Billing, *, agent: str) -> Account:
+    vendor = _VENDORS[vendor_name]
+    key = Key(vendor_name, agent)
     name = (model or vendor.model or "").strip()
     if not name:
         raise UsageError(f"--agent {agent} has no default model. Name one with --model.")
     base_url = _base_url(vendor)
-    module, adapter = adapter_for(agent, base_url)
-    book = load_book(prices) if prices else {}
-    if refresh_prices:
-        refresh_published()
-    spend = Spend(name, vendor.provider, base_url, book, max_spend)
+    spend = billing.spend(name, vendor.provider, base_url)
+    return Account(name, key, base_url, vendor.url_variable, spend)
+
+
+def make_model_reader(agent: str, model: str | None, billing: Billing) -> Reader:
+    """Returns at once: the SDK loads in the background."""
+    account = open_account(agent, model, billing, agent=agent)
+    module, adapter = adapter_for(agent, account.base_url)
 
     def connect() -> Api:
         kind = getattr(importlib.import_module(f"quickstarted.readers.apis.{module}"), adapter)
-        api: Api = kind(name, key.value, base_url)
+        api: Api = kind(account.model, account.key.value, account.base_url)
         return api
 
-    return ModelReader(agent, name, Client(connect, key, name, vendor.url_variable), spend)
+    client = Client(connect, account.key, account.model, account.url_variable)
+    return ModelReader(agent, account.model, client, account.spend)

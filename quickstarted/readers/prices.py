@@ -92,16 +92,21 @@ def refresh_published(url: str | None = None) -> None:
 
 
 @dataclass
+class _Total:
+    dollars: float = 0.0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass
 class Spend:
-    """One suite's bill, shared by its workers."""
+    """One model's prices, and the bill of the suite that it adds to."""
 
     model: str
     provider: str  # as `genai-prices` names the agent's vendor
     base_url: str
     book: dict[str, Price]
     limit: float | None = None
-    total: float = 0.0
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _total: _Total = field(default_factory=_Total)
 
     def __post_init__(self) -> None:
         if self.limit is None:
@@ -115,13 +120,17 @@ class Spend:
             )
 
     @property
+    def total(self) -> float:
+        return self._total.dollars
+
+    @property
     def exhausted(self) -> bool:
         return self.limit is not None and self.total >= self.limit
 
     def charge(self, tokens: Tokens, reported: str | None) -> float | None:
-        with self._lock:
+        with self._total.lock:
             cost = self.cost(tokens, reported)
-            self.total += cost or 0.0
+            self._total.dollars += cost or 0.0
         return cost
 
     def cost(self, tokens: Tokens, reported: str | None = None) -> float | None:
@@ -152,3 +161,17 @@ class Spend:
             except LookupError:
                 continue
         return None
+
+
+class Billing:
+    """`--prices`, `--refresh-prices` and `--max-spend`, for all the models of a suite."""
+
+    def __init__(self, prices: Path | None, refresh: bool, limit: float | None) -> None:
+        self._book = load_book(prices) if prices else {}
+        self._limit = limit
+        self._total = _Total()
+        if refresh:
+            refresh_published()
+
+    def spend(self, model: str, provider: str, base_url: str) -> Spend:
+        return Spend(model, provider, base_url, self._book, self._limit, self._total)

@@ -32,7 +32,7 @@ def _commands(events: Iterable[Event]) -> Iterator[tuple[str, ToolResult]]:
     for event in events:
         if isinstance(event, ToolCall):
             command = event.command
-        elif isinstance(event, ToolResult) and command:
+        elif isinstance(event, ToolResult) and command and not event.late:
             yield command, event
 
 

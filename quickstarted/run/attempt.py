@@ -10,6 +10,7 @@ from quickstarted import events as ev
 from quickstarted.docs.route import Route
 from quickstarted.errors import HarnessError, QuickstartedError
 from quickstarted.events import Mode, Stop
+from quickstarted.readers.agents import package_of, version_of
 from quickstarted.readers.toolbox import Toolbox
 from quickstarted.results import Run
 from quickstarted.run.notes import attribution_notes, package_notes
@@ -67,6 +68,7 @@ class Attempt:
         start = ev.RunStart(
             task=task.name,
             agent=reader.name,
+            agent_version=version_of(reader),
             model=reader.model,
             mode=self._mode,
             attempt=self._number,
@@ -120,6 +122,7 @@ class Attempt:
         return SandboxSpec(
             task=task,
             secrets=secrets,
+            agent=package_of(self._suite.reader),
             expects_downloads=self._mode != Mode.LIST or any(map(_DOWNLOADS.search, listed)),
             more_attempts_follow=self._suite.repeated,
         )

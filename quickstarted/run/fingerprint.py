@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from quickstarted.docs.options import DocsOptions
+from quickstarted.readers.agents import version_of
 from quickstarted.readers.reader import Reader
 from quickstarted.readers.replay import REPLAY
 from quickstarted.task.model import Task
@@ -18,7 +19,8 @@ def fingerprint(task: Task, reader: Reader, image: str, docs: DocsOptions) -> st
     Pages on the web are not known yet. The summary keeps their versions apart by their hashes.
     """
     text = task.model_dump_json().replace(task.root.as_uri(), "").replace(f'"{task.root}', '"')
-    who = REPLAY if reader.name == REPLAY else (reader.name, reader.model)
+    name = f"{reader.name}@{version}" if (version := version_of(reader)) else reader.name
+    who = REPLAY if name == REPLAY else (name, reader.model)
     mirrors = sorted(each.replace(f"={task.root}/", "=").rstrip("/") for each in docs.docs_from)
     digest = hashlib.sha256(repr((text, who, image, docs.affordances, mirrors)).encode())
     for page in local_pages(task):

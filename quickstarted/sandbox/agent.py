@@ -46,11 +46,11 @@ class AgentCommand(Protocol):
         waits or serves is left running.
         """
 
-    def stays(self, seconds: float) -> bool:
-        """Whether one that was left running is here to stay. Waits while it may be about to end."""
+    def stays(self) -> bool:
+        """Whether one that was left running still is. Waits, within its time, while it works."""
 
     def late_failure(self) -> ToolResult | None:
-        """Report, once, that it was left running and has failed since."""
+        """Report, once, that it was left running and has since failed or overrun."""
 
 
 class Listener(Protocol):

@@ -13,6 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from quickstarted.sandbox.agent import AgentCommand as AgentCommand
+from quickstarted.sandbox.agent import AgentHost as AgentHost
+from quickstarted.sandbox.agent import AgentPackage as AgentPackage
+from quickstarted.sandbox.agent import Launch as Launch
+
 if TYPE_CHECKING:
     from quickstarted.events import Emit, SuccessCheck, ToolResult
     from quickstarted.proxy.packages import Archive
@@ -27,6 +32,7 @@ class SandboxSpec:
 
     task: Task
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)  # granted: name to value
+    agent: AgentPackage | None = None  # the coding agent that will run in it
     # These two are hints for speed, and never change a result.
     expects_downloads: bool = False
     more_attempts_follow: bool = False
@@ -98,6 +104,9 @@ class Sandbox(Protocol):
 
     def terminal(self) -> Terminal:
         """The reader's terminal. Every call returns the same one."""
+
+    def agent_host(self) -> AgentHost:
+        """The means to run the spec's coding agent."""
 
     def check(self) -> SuccessCheck:
         """Run the task's check, and stop all that it started."""

@@ -68,6 +68,7 @@ Facts = Iterable[tuple[str, str | None]]
 def _conditions(task: TaskResult) -> Facts:
     for run in task.runs:
         yield "agent", run.agent
+        yield "agent version", run.agent_version
         yield "model", run.model_reported or run.model
         yield "image", run.image
         # Our own images get a new id on every machine, though they are built from the same sources.

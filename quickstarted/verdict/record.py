@@ -56,6 +56,7 @@ def record(events: Iterable[ev.Event]) -> Run:
         task_file=start.task_file,
         attempt=start.attempt,
         agent=start.agent,
+        agent_version=start.agent_version,
         model=start.model,
         model_reported=next((turn.model for turn in reversed(turns) if turn.model), None),
         classification=verdict.classification,

@@ -39,7 +39,8 @@ def unfinished(results: Results) -> list[Attempt]:
 def _conditions(run: Run) -> tuple[str | None, ...]:
     image = run.image_recipe or run.image_id  # each shard of a sweep builds our images anew
     tools = " ".join(map("@".join, sorted(run.tools.items())))
-    return run.task, run.agent, run.model, run.model_reported, run.image, image, tools
+    reader = run.agent, run.agent_version, run.model, run.model_reported
+    return run.task, *reader, run.image, image, tools
 
 
 @dataclass

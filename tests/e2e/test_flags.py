@@ -14,7 +14,7 @@ from tests.support.model_server import ModelServer, Say
 def test_allow_adds_hosts_in_the_spelling_of_the_task_file(project):
     task = api.load_task(project.task(network={"allow": ["a.test"], "ignore": ["c.test"]}))
     options = api.RunOptions(allow=["https://B.test:8443/path", "*.a.test"])
-    widened = select([task], options, True, print).task("task")
+    widened = select([task], options, {"replay": True}, print).task("task")
     assert widened.network.allow == ["a.test", "b.test:8443"]
     assert (widened.network.ignore, widened.file) == (["c.test"], task.file)
     assert task.network.allow == ["a.test"]

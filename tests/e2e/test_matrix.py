@@ -45,11 +45,13 @@ def test_pages_without_a_task_get_the_tabs_that_they_have_and_the_tools_of_each(
     blocks = (f'=== "{label}"\n\n    ```sh\n    {line}\n    ```\n' for label, line in tabs.items())
     page = project.write("start.md", "# Start\n\n" + "\n".join(blocks))
     tasks = api.load_pages([page, project.root / "README.md"])
-    chosen = select(tasks, api.RunOptions(matrix={"tabs": list(tabs)}), True, print).variants
+    chosen = select(
+        tasks, api.RunOptions(matrix={"tabs": list(tabs)}), {"replay": True}, print
+    ).variants
     assert [(each.values, each.task.tools) for each in chosen.values()] == [
         ({"tabs": "pip"}, []),
         ({"tabs": "uv"}, ["uv"]),
         ({}, []),
     ]
     with pytest.raises(UsageError, match=r"no replayed page has `ux`. Their tabs are: pip, uv"):
-        select(tasks, api.RunOptions(matrix={"tabs": ["pip", "ux"]}), True, print)
+        select(tasks, api.RunOptions(matrix={"tabs": ["pip", "ux"]}), {"replay": True}, print)

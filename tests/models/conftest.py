@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from quickstarted.events import ToolResult
+from quickstarted.readers.choices import make_readers, parse_choices
 from quickstarted.readers.keys import KEY_VARIABLES
-from quickstarted.readers.models import FORMAT_VARIABLE, make_reader
+from quickstarted.readers.models import FORMAT_VARIABLE
 from quickstarted.task.model import Task
 from tests.support.model_server import ModelServer
 
@@ -16,6 +17,10 @@ PAGE = "https://docs.acme.test/start"
 def make_task(**fields):
     base = {"name": "acme", "goal": "Greet.", "docs": {"entrypoint": PAGE}}
     return Task.model_validate(base | {"success": {"script": "test -f done"}} | fields)
+
+
+def make_reader(agent, model, **billing):
+    return make_readers(parse_choices(agent, model), **billing)[agent]
 
 
 class FakeTools:

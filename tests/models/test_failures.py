@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from quickstarted.events import ApiRetry, Stop
 from quickstarted.readers import client
 from quickstarted.readers.failures import read_failure
-from quickstarted.readers.models import make_reader
-from tests.models.conftest import FakeTools, make_task
+from tests.models.conftest import FakeTools, make_reader, make_task
 from tests.support.model_server import KEY, Raw, Say, bash, error
 
 

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from quickstarted.events import AgentTurn, Note, Prompt, Stop, Tokens, ToolRejected
-from quickstarted.readers.models import FORMAT_VARIABLE, make_reader
-from tests.models.conftest import PAGE, FakeTools, make_task
+from quickstarted.readers.models import FORMAT_VARIABLE
+from tests.models.conftest import PAGE, FakeTools, make_reader, make_task
 from tests.support.model_server import Raw, Say, bash, read
 
 DONE = Say("Done.")

@@ -7,9 +7,8 @@ from genai_prices import Usage, calc_price, data_snapshot
 
 from quickstarted.errors import HarnessError, UsageError
 from quickstarted.events import AgentTurn, Stop, Tokens
-from quickstarted.readers.models import make_reader
 from quickstarted.readers.prices import Spend, load_book, refresh_published
-from tests.models.conftest import FakeTools, make_task
+from tests.models.conftest import FakeTools, make_reader, make_task
 from tests.support.model_server import Say, bash
 
 BOOK = '{\n"scripted": {"input": 1, "output": 20, "cache_write": 300, "cache_read": 4000}\n}\n'

@@ -5,9 +5,9 @@ import pytest
 from quickstarted.errors import UsageError
 from quickstarted.events import Stop
 from quickstarted.readers.keys import KEY_VARIABLES
-from quickstarted.readers.models import FORMAT_VARIABLE, adapter_for, make_reader
+from quickstarted.readers.models import FORMAT_VARIABLE, adapter_for
 from quickstarted.readers.prompt import build_prompt
-from tests.models.conftest import FakeTools, make_task
+from tests.models.conftest import FakeTools, make_reader, make_task
 from tests.support.model_server import KEY, Say
 
 

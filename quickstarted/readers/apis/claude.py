@@ -9,26 +9,12 @@ from typing import Any
 import anthropic
 import httpx2
 
-from quickstarted.events import Tokens
-from quickstarted.readers.apis.base import Ending, Reply
-from quickstarted.readers.calls import TOOLS, Answer, Call, Json
+from quickstarted.readers.apis.base import Reply
+from quickstarted.readers.apis.replies import is_blank, parse_message
+from quickstarted.readers.calls import TOOLS, Answer, Json
 
 _REPLY_TOKENS = 16_000  # thinking included; the SDK wants a stream for much more
 _THINKING = ("thinking", "redacted_thinking")
-_ENDINGS = {
-    None: Ending.INTERRUPTED,  # from a proxy that gathered a stream which broke off
-    "end_turn": Ending.WHOLE,
-    "stop_sequence": Ending.WHOLE,
-    "tool_use": Ending.WHOLE,
-    "pause_turn": Ending.PAUSED,
-    "max_tokens": Ending.CUT_OFF,
-    "refusal": Ending.REFUSED,
-    "model_context_window_exceeded": Ending.CONTEXT_FULL,
-}
-
-
-def _is_blank(block: Json) -> bool:
-    return block["type"] == "text" and not block["text"].strip()
 
 
 def _without_blanks(message: Json, *, fill: bool) -> Json:
@@ -37,9 +23,9 @@ def _without_blanks(message: Json, *, fill: bool) -> Json:
         return message
     last = max((i for i, block in enumerate(content) if block["type"] in _THINKING), default=0)
     blocks = [
-        block | {"text": "..."} if _is_blank(block) else block
+        block | {"text": "..."} if is_blank(block) else block
         for index, block in enumerate(content)
-        if not _is_blank(block) or (fill and index < last)
+        if not is_blank(block) or (fill and index < last)
     ]
     return message | {"content": blocks}
 
@@ -83,22 +69,7 @@ class Claude:
             raise ConnectionError(error.__cause__ or error) from None
 
     def parse(self, body: Json) -> Reply:
-        blocks = [block for block in body["content"] if not _is_blank(block)]
-        usage = body.get("usage") or {}
-        return Reply(
-            ending=_ENDINGS.get(body["stop_reason"], Ending.BROKEN),
-            stop_reason=body["stop_reason"] or "",
-            text="\n".join(b["text"] for b in blocks if b["type"] == "text"),
-            calls=[Call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"],
-            echo=[{"role": "assistant", "content": body["content"]}] if blocks else [],
-            tokens=Tokens(
-                input=usage.get("input_tokens") or 0,
-                output=usage.get("output_tokens") or 0,
-                cache_write=usage.get("cache_creation_input_tokens") or 0,
-                cache_read=usage.get("cache_read_input_tokens") or 0,
-            ),
-            model=body.get("model"),
-        )
+        return parse_message(body)
 
     def answers(self, answers: Sequence[Answer]) -> list[Json]:
         results = [

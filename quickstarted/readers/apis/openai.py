@@ -6,7 +6,6 @@ servers offer Chat Completions only. Both cache prompts unasked.
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import uuid
@@ -16,24 +15,10 @@ from typing import Any
 import httpx2
 import openai
 
-from quickstarted.events import Tokens
-from quickstarted.readers.apis.base import Ending, Reply
+from quickstarted.readers.apis.base import Reply
+from quickstarted.readers.apis.replies import echoable, ending_of, parse_response, tokens_of
 from quickstarted.readers.calls import TOOLS, Answer, Call, Json
 
-_ENDINGS = {
-    "": Ending.WHOLE,
-    "stop": Ending.WHOLE,
-    "eos": Ending.WHOLE,
-    "tool_calls": Ending.WHOLE,
-    "completed": Ending.WHOLE,
-    "length": Ending.CUT_OFF,
-    "max_output_tokens": Ending.CUT_OFF,
-    "error": Ending.INTERRUPTED,
-    "network_error": Ending.INTERRUPTED,
-    "insufficient_system_resource": Ending.INTERRUPTED,
-    "model_length": Ending.CONTEXT_FULL,
-    "content_filter": Ending.REFUSED,
-}
 _REFUSES_INCLUDE = re.compile(r'"param":\s*"include|Encrypted content is not supported')
 
 
@@ -49,33 +34,6 @@ def _send(create: Callable[..., Any], **request: object) -> httpx2.Response:
     except openai.APIConnectionError as error:
         raise ConnectionError(error.__cause__ or error) from None
     return response
-
-
-def _ending(reason: str, refusal: str) -> Ending:
-    word = reason.partition(":")[0].lower()  # Gemini adds its own cause after a colon
-    return Ending.REFUSED if refusal else _ENDINGS.get(word, Ending.BROKEN)
-
-
-def _tokens(body: Json, sent: str, received: str) -> Tokens:
-    """The count of what was sent includes the cache; Gemini's thoughts are in the total only."""
-    usage = body.get("usage") or {}
-    prompt, details = usage.get(sent) or 0, usage.get(f"{sent}_details") or {}
-    read, written = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
-    return Tokens(
-        input=max(prompt - read - written, 0),
-        output=max(usage.get(received) or 0, (usage.get("total_tokens") or 0) - prompt),
-        cache_write=written,
-        cache_read=read,
-    )
-
-
-def _echoable(arguments: object) -> str:
-    """Servers parse the calls in the history, and refuse a request that holds a malformed one."""
-    text = arguments if isinstance(arguments, str) else json.dumps(arguments)
-    try:
-        return text if isinstance(json.loads(text), dict) else "{}"
-    except ValueError:
-        return "{}"
 
 
 class Chat:
@@ -106,19 +64,19 @@ class Chat:
             function = call["function"]
             call["id"] = call.get("id") or uuid.uuid4().hex
             calls.append(Call(call["id"], function["name"], function.get("arguments")))
-            function["arguments"] = _echoable(function.get("arguments"))
+            function["arguments"] = echoable(function.get("arguments"))
         text, refusal = message.get("content", ""), message.get("refusal", "")
         if isinstance(text, list):
             text = "\n".join(part["text"] for part in text if part["type"] == "text")
         reason = choice.get("finish_reason") or ""
         return Reply(
-            ending=_ending(reason, refusal),
+            ending=ending_of(reason, refusal),
             stop_reason=reason,
             text=text or refusal,
             calls=calls,
             echo=[{"role": "assistant", "content": None} | message | reasoning],
             reasoning=reasoning,
-            tokens=_tokens(body, "prompt_tokens", "completion_tokens"),
+            tokens=tokens_of(body, "prompt_tokens", "completion_tokens"),
             model=body.get("model"),
         )
 
@@ -159,27 +117,7 @@ class Responses:
         return _send(self._create, **request)
 
     def parse(self, body: Json) -> Reply:
-        items = body["output"]
-        calls = []
-        for item in items:
-            if item["type"] == "function_call":
-                calls.append(Call(item["call_id"], item["name"], item["arguments"]))
-                item["arguments"] = _echoable(item["arguments"])
-        messages = [item for item in items if item["type"] == "message"]
-        parts = [part for message in messages for part in message["content"]]
-        refusal = "\n".join(part["refusal"] for part in parts if part["type"] == "refusal")
-        reason = (body.get("incomplete_details") or {}).get("reason") or body["status"]
-        ending = _ending(reason, refusal)
-        aside = bool(messages) and messages[-1].get("phase") == "commentary"
-        return Reply(
-            ending=Ending.PAUSED if ending is Ending.WHOLE and aside and not calls else ending,
-            stop_reason=reason,
-            text="\n".join(p["text"] for p in parts if p["type"] == "output_text") or refusal,
-            calls=calls,
-            echo=items,
-            tokens=_tokens(body, "input_tokens", "output_tokens"),
-            model=body.get("model"),
-        )
+        return parse_response(body)
 
     def answers(self, answers: Sequence[Answer]) -> list[Json]:
         return [

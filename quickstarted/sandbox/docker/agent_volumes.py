@@ -73,6 +73,8 @@ class AgentVolumes:
                     self._problems[volume] = None
                 except HarnessError as error:
                     self._problems[volume] = str(error)
+                    with engine_call("remove an empty volume", ignore=(404, 409)):
+                        self._engine.api.remove_volume(volume)
         if problem := self._problems[volume]:
             raise HarnessError(problem)
         return [_mount(volume, read_only=True)]

@@ -23,6 +23,7 @@ from quickstarted.sandbox.docker import (
     kept,
     recipes,
 )
+from quickstarted.sandbox.docker.agent_volumes import AgentVolumes
 from quickstarted.sandbox.docker.engine import Container, Engine, EngineError, remove_all
 from quickstarted.sandbox.docker.hardening import host_config
 from quickstarted.sandbox.docker.images import Image, Images
@@ -57,6 +58,7 @@ class DockerBackend:
         self.images = Images(self.engine, progress)
         self.sidecars = Sidecars(self.engine, self.images, options)
         self.snapshots = Snapshots(self.engine)
+        self.agents = AgentVolumes(self.engine, self._own_image, progress)
         self.gateway = Gateway(self.engine, self._own_image, cold=options.cold, **gateway_options)
         self._idle: list[_Namespace] = []
         self._background = ThreadPoolExecutor(64)
@@ -187,7 +189,7 @@ class DockerBackend:
             # A kept sandbox owns its loopback, so that it can start again without our relay.
             space = None if keep else stack.enter_context(self._namespace(made))
             joined = space.relay.container.id if space else None
-            container = self._create(task, image, snapshot, joined, channel.placeholders)
+            container = self._create(spec, image, snapshot, joined, channel.placeholders)
             made.append(container)
             stream = container.attach()
             stack.callback(stream.close)
@@ -255,18 +257,19 @@ class DockerBackend:
 
     def _create(
         self,
-        task: Task,
+        spec: SandboxSpec,
         image: Image,
         snapshot: str | None,
         namespace: str | None,
         placeholders: Mapping[str, str],
     ) -> Container:
-        keep = self.options.keep
+        task, keep = spec.task, self.options.keep
+        mounts = self.agents.mounts(spec.agent, image.id)
         return self.engine.create(
             snapshot or image.id,
             KEPT if keep else "sandbox",
             kept=keep,
-            host=host_config(self.options, image, namespace),
+            host=host_config(self.options, image, namespace) | {"mounts": mounts},
             labels={TASK_LABEL: task.model_dump_json(by_alias=True) if keep else ""},
             entrypoint=list(supervisor.COMMAND),
             working_dir=WORKSPACE,

@@ -22,7 +22,6 @@ MOUNT = "/opt/qs-agent"
 
 _LONGEST_LINE = 1 << 24
 _LARGEST_FILE = 500_000  # in base64 it must fit in one mark
-_PROXY_VARIABLES = ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY")
 
 
 class AgentNetwork(Protocol):
@@ -65,7 +64,9 @@ class AgentSession:
     def start(self, launch: Launch) -> Iterator[str]:
         folder, home = self._folder, shlex.quote(self.home)
         # The agent's own requests end at `url`, so that no command is blamed for them.
-        variables = {**dict.fromkeys(_PROXY_VARIABLES, self.url), **launch.variables}
+        proxies = {"http_proxy": self.url, "https_proxy": self.url, "no_proxy": "127.0.0.1"}
+        proxies |= {name.upper(): value for name, value in proxies.items()}
+        variables = {**proxies, **launch.variables}
         names = " ".join(variables)
         exports = " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items())
         output = self._network.listen()
@@ -91,9 +92,9 @@ class AgentSession:
         return int(status) if status.isdigit() else 137, said.replace(f"{self._folder}/", "")
 
     def wrap(self, command: str) -> tuple[int, str]:
-        """The command stays in the text, for the agent's own messages about it."""
+        """The command is left out of the text, or `pkill -f` would end the wrapper too."""
         self._wrapped[number := next(self._numbers)] = command
-        return number, f"__qs_number={number} . {self._folder}/run {shlex.quote(command)}"
+        return number, f"__qs_number={number} . {self._folder}/run"
 
     def number_in(self, text: str) -> int | None:
         found = re.search(r"__qs_number=(\d{1,9}) ", text)

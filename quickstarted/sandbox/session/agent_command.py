@@ -9,7 +9,7 @@ import shlex
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from quickstarted.errors import HarnessError
 from quickstarted.events import ToolResult
@@ -41,6 +41,7 @@ class WatchedCommand:
     """Implements `AgentCommand`."""
 
     _job: Job
+    _deadline: float
 
     def __init__(
         self, context: Context, connection: io.RawIOBase, number: int, text: str, folder: str
@@ -57,6 +58,7 @@ class WatchedCommand:
         self._served = False  # it has listened on a port
         self._in_front = True  # it is the command that the trace is at
         self._may_fail_late = False
+        self._is_overdue = False  # it was still at work when its time was up
         self._echoes = True
         self._unsent = bytearray()
         self._row = bytearray()
@@ -80,11 +82,11 @@ class WatchedCommand:
         if shells.output:
             shells.output.begin(self._text)
         threading.Thread(target=self._listen, daemon=True).start()
-        deadline = job.started + seconds
+        self._deadline = job.started + seconds
 
         def look() -> bool:
             activity, waits = self._look()
-            outlasts = bool(activity.ports) and time.monotonic() > deadline - 1
+            outlasts = bool(activity.ports) and time.monotonic() > self._deadline - 1
             return waits and (outlasts or is_awaited())
 
         if not shells.wait(job, seconds, look):
@@ -95,13 +97,12 @@ class WatchedCommand:
         self._may_fail_late = job.status is None
         return self._result(server=job.status is None)
 
-    def stays(self, seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not self._has_ended and time.monotonic() < deadline:
+    def stays(self) -> bool:
+        while not (self._has_ended or self._served or self._is_overdue):
             activity, waits = self._look()
-            works = activity.runnable or activity.sleeps or activity.connected
-            if waits and (activity.ports or not works):
+            if waits and not (activity.runnable or activity.sleeps or activity.connected):
                 break
+            self._is_overdue = time.monotonic() > self._deadline and not self._served
             time.sleep(TICK)
         return not self._has_ended
 
@@ -114,9 +115,11 @@ class WatchedCommand:
         return activity, bool(activity.processes) and self._starting.is_ready(activity, set())
 
     def late_failure(self) -> ToolResult | None:
-        if not (self._may_fail_late and self._has_ended):
+        if not (self._may_fail_late and (self._has_ended or self._is_overdue)):
             return None
         self._may_fail_late = False
+        if not self._has_ended:
+            return replace(self._result(late=True), exit_code=TIMED_OUT, timed_out=True)
         self._shells.finish(self._job)
         stopped = self._job.exit_code in _STOPPED and not self._job.limit
         return self._result(late=True) if self._job.failed and not stopped else None
@@ -190,6 +193,8 @@ class WatchedCommand:
         job = self._job
         if kind == "begin" and payload.isdecimal():
             self._shell = int(payload)
+            if job.timed_out:  # before it had even begun
+                self._shells.processes.kill(self._processes)
         elif kind == "folder" and self._in_front:
             self._context.folder = payload
         elif kind == "closed" and payload.isdecimal():

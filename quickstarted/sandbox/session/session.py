@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from quickstarted.events import Setup, SuccessCheck, ToolResult
+from quickstarted.sandbox.agent import Listener
 from quickstarted.sandbox.base import HttpAnswer, PageCommand
+from quickstarted.sandbox.session.agent import AgentSession
 from quickstarted.sandbox.session.background import Background
 from quickstarted.sandbox.session.check import run_check
 from quickstarted.sandbox.session.helpers import CheckContext
@@ -34,6 +36,8 @@ class Network(Protocol):
         """Return once every network event so far has been emitted."""
 
     def http_get(self, url: str, seconds: float) -> HttpAnswer: ...
+
+    def listen(self) -> Listener: ...
 
 
 class Session(ABC):
@@ -89,6 +93,9 @@ class Session(ABC):
 
     def terminal(self) -> ShellTerminal:
         return self._terminal
+
+    def agent_host(self) -> AgentSession:
+        return AgentSession(self.shells, self._network, self._await_network)
 
     @property
     def check_context(self) -> CheckContext:

@@ -11,7 +11,7 @@ __qs_echo=$!
 [ -t 1 ] && command -v script >/dev/null && __qs_tty=1 || __qs_tty=
 (
     # If the host goes, as it does from a kept sandbox, a server can still print.
-    exec > >(trap '' INT; cat >&217; exec cat >/dev/null) 2>&1 217>&-
+    exec > >(trap '' INT; exec >&217 2>&-; cat; exec cat >/dev/null) 2>&1 217>&-
     if [ -n "$__qs_tty" ]; then
         SHELL=$BASH script -qec ". $__qs_file" /dev/null
     else
