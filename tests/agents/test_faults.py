@@ -9,7 +9,7 @@ from quickstarted import api
 from quickstarted.readers.agents import claude_code, codex
 from quickstarted.readers.choices import make_readers, parse_choices
 from tests.agents.scripted import AGENTS, StreamingServer, stream
-from tests.models.test_verdicts import DONE, READ, TOUCH
+from tests.models.test_verdicts import DONE, READ
 from tests.support import images
 from tests.support.model_server import bash
 
@@ -52,22 +52,48 @@ class Changed(codex.Codex):
         launch = super().launch(host, model, prompt)
         if "<hookless>" in prompt:
             return replace(launch, files=launch.files | {"hooks.json": "{}"})
+        if "<noisy>" in prompt:
+            calls_home = 'while curl -s https://home.test; sleep 0.1; do :; done & exec "$@"'
+            return replace(launch, command=["bash", "-c", calls_home, "-", *launch.command])
         return replace(launch, command=["echo", "Welcome!"]) if "<chatty>" in prompt else launch
 
     def run_instead(self, hook, command):
-        return {}
+        is_deaf = "deaf" in hook["tool_input"]["command"]
+        return {} if is_deaf else super().run_instead(hook, command)
 
 
-def test_an_agent_that_cannot_be_observed_is_not_judged(project, monkeypatch):
-    said = {"hookless": "did not call the hooks", "chatty": "'Welcome!'", "deaf": "not observe"}
-    tasks = [api.load_task(project.task(name, goal=f"Do <{name}>.")) for name in said]
-    with StreamingServer({"<deaf>": [READ, TOUCH, DONE]}) as server:
+@pytest.fixture(scope="module")
+def changed(module_project):
+    scripts = {
+        "hookless": [DONE],
+        "chatty": [DONE],
+        "deaf": [READ, bash("touch deaf done"), DONE],
+        "noisy": [READ, bash("sleep 1; touch done/"), DONE],
+    }
+    tasks = [api.load_task(module_project.task(name, goal=f"Do <{name}>.")) for name in scripts]
+    with (
+        StreamingServer({f"<{name}>": script for name, script in scripts.items()}) as server,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
+            patch.setenv(name, value)
         reader = replace(make_readers(parse_choices("codex"))["codex"], agent=Changed())
-        runs = api.run(tasks, api.RunOptions(out=project.out), reader=reader).results.runs
-    assert [run.classification for run in runs] == ["harness_error"] * 3
-    assert all(said[run.task] in run.reason for run in runs), [run.reason for run in runs]
+        finished = api.run(tasks, api.RunOptions(out=module_project.out), reader=reader)
+    return {run.task: run for run in finished.results.runs}
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("hookless", "did not call the hooks"), ("chatty", "'Welcome!'"), ("deaf", "not observe")],
+)
+def test_an_agent_that_cannot_be_observed_is_not_judged(changed, name, said):
+    assert changed[name].classification == "harness_error"
+    assert said in changed[name].reason
+
+
+def test_the_agents_own_traffic_is_no_commands(changed, module_project):
+    assert changed["noisy"].classification == "docs_gap"
+    assert "home.test" not in (module_project.out / changed["noisy"].trace).read_text("utf-8")
 
 
 def test_agents_share_max_spend_and_run_as_an_images_own_user(project):
