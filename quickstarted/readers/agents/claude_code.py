@@ -13,6 +13,14 @@ from quickstarted.sandbox.base import AgentHost, Launch
 
 _PATH_OF = {"Write": "file_path", "Edit": "file_path", "NotebookEdit": "notebook_path"}
 _MODEL_VARIABLES = [f"ANTHROPIC_DEFAULT_{name}_MODEL" for name in ("HAIKU", "SONNET", "OPUS")]
+# A reply reaches it only once it is whole, and a page only when no command is at work.
+_TIMEOUTS = (
+    "API_TIMEOUT_MS",
+    "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS",
+    "CLAUDE_STREAM_IDLE_TIMEOUT_MS",
+    "MCP_TIMEOUT",
+    "MCP_TOOL_TIMEOUT",
+)
 
 
 class ClaudeCode:
@@ -42,7 +50,8 @@ class ClaudeCode:
                 "CLAUDE_CONFIG_DIR": host.home,
                 "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
                 "IS_SANDBOX": "1",  # or it refuses to skip permissions as root
-                "API_TIMEOUT_MS": str(FOREVER_SECONDS * 1000),
+                "API_FORCE_IDLE_TIMEOUT": "0",
+                **dict.fromkeys(_TIMEOUTS, str(FOREVER_SECONDS * 1000)),
                 **dict.fromkeys([*_MODEL_VARIABLES, "CLAUDE_CODE_SUBAGENT_MODEL"], model),
             },
             files={
