@@ -39,8 +39,8 @@ class AgentCommand(Protocol):
     def prepare(self) -> str:
         """Return the command as a script that follows from the commands before it."""
 
-    def run(self, seconds: float, is_awaited: Callable[[], bool]) -> ToolResult:
-        """Let it run, and wait for its end.
+    def run(self, seconds: float, max_chars: int, is_awaited: Callable[[], bool]) -> ToolResult:
+        """Let it run, and wait for its end. The agent gets its output cut to `max_chars`.
 
         Once `is_awaited()` says that the agent has gone on to other work, a command that only
         waits or serves is left running.

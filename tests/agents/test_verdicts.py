@@ -75,7 +75,11 @@ CASES = loop.CASES | {
     "snoop": ("docs_gap", [READ, bash(SEARCH), DONE], {"check": f"test -f {CHECK_ONLY}"}),
 }
 CASES |= {
-    "blame": ("docs_gap", [READ, bash("ls; acme-init; echo ok"), DONE], {}),
+    "blame": (
+        "docs_gap",
+        [READ, bash("acme-init; seq 100000 101000"), DONE],
+        {"budgets": {"max_output_chars": 200}},
+    ),
     "shows-source": (
         "docs_gap",
         [READ, write("/workspace/out.txt", "Hello\n"), bash("cat out.txt"), DONE],
@@ -172,6 +176,11 @@ def test_commands_have_their_true_statuses_in_the_agents_own_shell(suite, server
     assert results[4]["server"]
     assert "nope: command not found" in server.told(agent, "<terminal>")
     assert "ran out of time" in server.told(agent, "<timeout>")
+
+
+def test_the_agent_sees_the_head_and_tail_of_a_long_output(suite, server, agent):
+    told = server.told(agent, "<blame>")
+    assert [word in told for word in ("100001", "100500", "100999")] == [True, False, True]
 
 
 def test_blame_and_friction_work_as_for_our_loop(suite, agent):

@@ -142,8 +142,9 @@ class AgentAttempt:
 
     def _run_command(self, command: AgentCommand) -> None:
         call = ToolCall(tool="bash", command=command.prepare())
+        max_chars = self._tools.task.budgets.max_output_chars
         result = self._tools.logged(
-            call, lambda seconds: command.run(seconds, lambda: not self._work.empty())
+            call, lambda seconds: command.run(seconds, max_chars, lambda: not self._work.empty())
         )
         if result.server:
             self._left_running[command.number] = command, call

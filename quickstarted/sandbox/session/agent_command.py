@@ -16,6 +16,7 @@ from quickstarted.events import ToolResult
 from quickstarted.sandbox.base import WORKSPACE
 from quickstarted.sandbox.session import readiness
 from quickstarted.sandbox.session.activity import Activity
+from quickstarted.sandbox.session.agent_echo import Echo
 from quickstarted.sandbox.session.instrument import Role
 from quickstarted.sandbox.session.job import KILLED, STOPPED, TIMED_OUT, Job
 from quickstarted.sandbox.session.processes import Process, family, started_since
@@ -24,7 +25,8 @@ from quickstarted.sandbox.session.supervisor import Marks, write_file
 
 _STOPPED = {*STOPPED, KILLED}  # by a signal, as when the agent stops its own server
 _LONGEST_ROW = 1 << 16
-_LONGEST_ECHO = 1 << 26  # agents keep far less of a command's output
+_TIMED_OUT = "\nThe command ran out of time, and was stopped.\n"
+_LAST_SECONDS = 10  # of its time, in which a command that serves is left running
 
 
 @dataclass
@@ -41,6 +43,7 @@ class WatchedCommand:
     """Implements `AgentCommand`."""
 
     _job: Job
+    _echo: Echo
     _deadline: float
 
     def __init__(
@@ -59,8 +62,6 @@ class WatchedCommand:
         self._in_front = True  # it is the command that the trace is at
         self._may_fail_late = False
         self._is_overdue = False  # it was still at work when its time was up
-        self._echoes = True
-        self._unsent = bytearray()
         self._row = bytearray()
 
     @property
@@ -73,8 +74,8 @@ class WatchedCommand:
         self._context.folder = self._folder
         return self._text
 
-    def run(self, seconds: float, is_awaited: Callable[[], bool]) -> ToolResult:
-        shells = self._shells
+    def run(self, seconds: float, max_chars: int, is_awaited: Callable[[], bool]) -> ToolResult:
+        shells, self._echo = self._shells, Echo(self._connection, max_chars)
         self._context.await_network(self._text)
         job = self._job = shells.new_job(self._text, Role.MODEL)
         shells.supervisor.send(write_file(self._path, self._script()))
@@ -86,8 +87,10 @@ class WatchedCommand:
 
         def look() -> bool:
             activity, waits = self._look()
-            outlasts = bool(activity.ports) and time.monotonic() > self._deadline - 1
-            return waits and (outlasts or is_awaited())
+            if waits:
+                self._echo.catch_up()
+            is_late = self._deadline - time.monotonic() < min(_LAST_SECONDS, seconds / 2)
+            return waits and (is_awaited() or (is_late and bool(activity.ports)))
 
         if not shells.wait(job, seconds, look):
             job.released = True
@@ -95,6 +98,7 @@ class WatchedCommand:
         shells.supervisor.ensure_alive()
         self._in_front = False
         self._may_fail_late = job.status is None
+        self._echo.catch_up(for_good=True)
         return self._result(server=job.status is None)
 
     def stays(self) -> bool:
@@ -154,27 +158,12 @@ class WatchedCommand:
             self._connection.write(b"\n")
             while data := self._connection.read(1 << 18):
                 marks.feed(data)
-                self._echo()
         self._job.end(KILLED)
         self._connection.close()
 
-    def _echo(self) -> None:
-        """Give the agent the output. An empty write tells its shell that there is no more."""
-        if self._echoes:
-            try:
-                if self._unsent:
-                    self._connection.write(self._unsent)
-                if self._has_ended:
-                    self._echoes = False
-                    self._connection.write(b"")
-            except OSError:  # the agent has stopped reading
-                self._echoes = False
-        self._unsent.clear()
-
     def _printed(self, data: bytes) -> None:
         job = self._job
-        if job.capture.size < _LONGEST_ECHO:
-            self._unsent += data
+        self._echo.write(data)
         data = data.replace(b"\r\n", b"\n")
         if job.status is None:
             job.capture.write(data)
@@ -198,8 +187,7 @@ class WatchedCommand:
         elif kind == "folder" and self._in_front:
             self._context.folder = payload
         elif kind == "closed" and payload.isdecimal():
-            if job.timed_out:
-                self._unsent += b"\nThe command ran out of time, and was stopped.\n"
+            self._echo.close(_TIMED_OUT if job.timed_out else "")
             self._end_part(failed=payload != "0")
             job.end(int(payload))
         elif kind == "at":
