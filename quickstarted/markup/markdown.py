@@ -62,6 +62,7 @@ class _Reader:
         self.anchor = ""
         self.rows: list[list[str]] | None = None
         self.termynal = False
+        self.in_directive = False  # the last paragraph was such as `.. note::`
 
     def read(self, text: str) -> None:
         for token in block_tokens(text, self.env, self.mdx):
@@ -76,6 +77,7 @@ class _Reader:
 
     def on_inline(self, token: Token) -> None:
         text = token.content
+        self.in_directive = bool(re.fullmatch(r"\.\. (?!code)\w+::.*", text))
         if re.match(r"% ?qs:", text):  # MyST's comment
             self.comment(text[1:], _line(token))
             return
@@ -132,7 +134,11 @@ class _Reader:
     on_blockquote_close = on_list_item_close
 
     def on_code_block(self, token: Token) -> None:
-        self.code(token.content, Info(), _line(token))
+        if self.in_directive or token.content.startswith(("```", "~~~")):
+            self.in_directive = False
+            self.nested(token.content, _line(token))  # a generator's own kind of container
+        else:
+            self.code(token.content, Info(), _line(token))
 
     def on_literal(self, token: Token) -> None:
         info = _described(self.open[-1].named) if self.open else Info()

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from quickstarted.events import PlanEntry
 from quickstarted.plan import commands, cues, files, python_session
+from quickstarted.plan.kinds import PLAIN
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.steps import Doubt, Promise, Step
 from quickstarted.shell.transcript import is_comment
@@ -128,6 +129,9 @@ class Builder:
         text, means = typed.text, typed.meaning
         lines = tuple(part.lines[typed.row : typed.row + text.count("\n") + 1])
         self._opener = python_session.launcher(text) or ""
+        for last in self.steps[-1:] if means.role == "use" and typed.output else ():
+            is_for_it = last.block.headings == part.block.headings and not last.promises
+            last.awaits_a_command |= bool(last.example and last.example.only_declares and is_for_it)
         step = self._step(
             part,
             "command",
@@ -230,11 +234,12 @@ class Builder:
     def _doubt_a_file(self, part: Part) -> None:
         """A block that the reader is told to put somewhere, and that we could not place."""
         lead = cues.last_sentence(part.block.before)
-        if cues.EDIT.search(lead) or part.block.language == "diff":
-            what = f"the block at {part.place} was not saved, having no file name"
-            self.doubts.append(
-                Doubt(what, (part.correction("save", "FILE"),), f"{lead}\n{part.block.text}")
-            )
+        is_an_order = cues.EDIT.search(lead) or part.block.language == "diff"
+        what = f"the block at {part.place} was not saved, having no file name"
+        text, save = f"{lead}\n{part.block.text}", part.correction("save", "FILE")
+        is_code = part.block.language not in PLAIN
+        if is_an_order or is_code:
+            self.doubts.append(Doubt(what, (save,), text, needs_its_name=not is_an_order))
 
 
 def _last_uses(parts: Sequence[Part]) -> dict[str, int]:

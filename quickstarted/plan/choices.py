@@ -171,10 +171,10 @@ def _skip_repeats(parts: Sequence[Part]) -> None:
     for part, each in _typed([part for part in parts if not part.is_chosen]):
         means = each.meaning
         lead = part.rows[each.row - 1] if each.row else cues.last_sentence(part.block.before)
-        first = scaffolds.setdefault(means.program, each) if means.role == "scaffold" else each
+        first = scaffolds.setdefault(means.manager, each) if means.role == "scaffold" else each
         if first is not each and means.manager in NODE_MANAGERS:
             if first is previous and not first.meaning.makes and (means.makes,) in entered:
-                first.skipped, scaffolds[means.program] = "an alternative", each
+                first.skipped, scaffolds[means.manager] = "an alternative", each
             else:
                 each.optional = True
         elif (

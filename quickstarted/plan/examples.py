@@ -72,6 +72,7 @@ class Example:
     shown: Sequence[Shown] = ()
     may_fail: Mapping[int, str] = field(default_factory=dict)  # line: the error shown, if any
     acts: bool = False  # it calls something, and does not only import or define
+    only_declares: bool = False  # it calls nothing but decorators
     exports: bool = False  # it is written to be loaded by another program
     problem: str = ""  # why it cannot run
     prelude: str = ""  # hidden code that runs first

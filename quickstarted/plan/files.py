@@ -13,6 +13,7 @@ from typing import Any
 from quickstarted.events import Block
 from quickstarted.markup.text import is_file_name
 from quickstarted.plan.cues import last_sentence, sentences
+from quickstarted.plan.examples import Example
 from quickstarted.plan.kinds import PLAIN, SCRIPTS
 
 TITLE = "its title"
@@ -107,6 +108,14 @@ def _lead(block: Block) -> str:
     if earlier.endswith(" ") and re.match(r"(?:This|It) (?:file )?(?:will|should) ", last):
         return f"{last_sentence(earlier)} {last}"
     return last
+
+
+def fits(name: str, block: Block, example: Example | None) -> bool:
+    """Like `suits`, but the language of code that has no label is taken from the code."""
+    if example and block.language in PLAIN:
+        block = replace(block, language=example.language)
+    is_typed_as_js = bool(example) and name.endswith((".js", ".mjs")) and block.language == "ts"
+    return (bool(example) or block.language not in PLAIN) and (suits(name, block) or is_typed_as_js)
 
 
 def suits(name: str, block: Block) -> bool:

@@ -205,7 +205,13 @@ class ShellReader:
         if self._known(code):
             return False
         shaped = _is_command(Command(0, code[0]))
-        if cues.SEE_BELOW.search(cues.last_sentence(block.before)):
+        first = code[0].split()[0]
+        is_a_sentence = (
+            re.fullmatch(r"[A-Z][A-Za-z]+:?", first) and first.lower() not in self.programs
+        )
+        if (is_a_sentence and self.installed) or cues.SEE_BELOW.search(
+            cues.last_sentence(block.before)
+        ):
             return True
         return any(map(_DRAWING.match, code[:3])) or (not shaped and _leads_to_output(block))
 

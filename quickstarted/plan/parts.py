@@ -62,6 +62,10 @@ class Part:
         return [] if self.skipped else [each for each in self.commands if not each.skipped]
 
     @property
+    def is_left_out(self) -> bool:
+        return bool(self.skipped) or (self.kind == "commands" and not self.kept)
+
+    @property
     def place(self) -> str:
         return place_of(self.block, self.origin)
 

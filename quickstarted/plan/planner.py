@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from quickstarted.markup.page import Page
-from quickstarted.plan import choices, sessions
+from quickstarted.plan import choices, sessions, tutorial
 from quickstarted.plan.building import Builder
 from quickstarted.plan.installing import OwnPackage, with_installs
 from quickstarted.plan.naming import name_files
@@ -31,6 +31,7 @@ def make_plan(
         own_parts = list(selectors.parts(page))
         for part in own_parts:
             reader.read(part)
+        tutorial.name_from_prose(own_parts)
         if not replay.sections:
             choices.skip_sections(own_parts)
         parts += own_parts
@@ -38,6 +39,7 @@ def make_plan(
     parts = with_prose_steps(parts, reader.shell)
     choices.choose(parts, has_project=prepared)
     name_files(parts)
+    tutorial.add_to_files(parts)
     parts = with_installs(parts, [] if prepared else list(own))
     built = Builder(parts)
     order = {page.url: index for index, page in enumerate(pages)}
@@ -55,7 +57,7 @@ def make_plan(
     return ReplayPlan(
         entries,
         tuple(built.steps),
-        tuple(dict.fromkeys(p.assumption for p in parts if p.assumption and not p.skipped)),
+        tuple(dict.fromkeys(p.assumption for p in parts if p.assumption and not p.is_left_out)),
         tuple(built.doubts),
         choices.installed_packages(parts),
         prose,

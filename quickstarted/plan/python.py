@@ -97,6 +97,7 @@ def _described(source: str, body: Sequence[ast.stmt]) -> Example:
         uses=frozenset(uses | (later - defined)),
         unused_imports=frozenset(imports.keys() - read),
         acts=any(map(_acts, body)),
+        only_declares=not any(_acts(each) for each in body if not isinstance(each, _DEFINITIONS)),
     )
 
 

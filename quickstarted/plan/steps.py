@@ -36,6 +36,7 @@ class Doubt:
     corrections: tuple[Correction, ...] = ()
     text: str = ""  # what was left out
     is_install: bool = False
+    needs_its_name: bool = False  # it explains only a failure that names something in `text`
     file: str = ""  # that may not be as the page means it
 
 
@@ -60,7 +61,7 @@ class Step:
     ends: bool = False  # it is known to end by itself
     doubts: list[Doubt] = field(default_factory=list)  # those that arose since the step before
     file: str = ""  # what is saved
-    awaits_a_command: bool = False  # it is a program, and a later command runs it
+    awaits_a_command: bool = False  # it is a program, and a later command is to run it
     file_line: int = 1  # the line of that file on which the block starts; 0 if unknown
     example: Example | None = None
     session: int = 0  # examples that build on each other share one; 0 for one that stands alone

@@ -2,30 +2,31 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from urllib.parse import urljoin
+from functools import partial
 
 from quickstarted.events import AgentFinal, Finding, Mode, Plan, Stop, ToolCall, ToolResult
+from quickstarted.markup.project import real
 from quickstarted.plan.commands import LOCAL_URL
 from quickstarted.plan.for_task import plan_for
 from quickstarted.plan.steps import PlanError, ReplayPlan, Step
 from quickstarted.readers.example_runs import ExampleRuns
+from quickstarted.readers.localhost import Localhost
 from quickstarted.readers.reader import Tools
 from quickstarted.readers.replay import REPLAY, stopped_by
 from quickstarted.review import lint
 from quickstarted.review.causes import diagnose
 from quickstarted.review.observed import Observed
 from quickstarted.review.reviewer import Reviewer
-from quickstarted.sandbox.base import WORKSPACE, HttpAnswer, PageCommand
+from quickstarted.sandbox.base import WORKSPACE, PageCommand
 from quickstarted.task.model import Task
 
 _LATER_EXAMPLE_SECONDS = 60  # after the first result, an example may be one that never ends
 _JOB_SECONDS = 30
-_RELOAD_SECONDS = 8
-_MOST_REDIRECTS = 5
 
 
 class PageReplayer:
@@ -58,10 +59,10 @@ class _Replay:
         self._terminal = tools.sandbox.terminal()
         self._examples = ExampleRuns(tools.sandbox)
         self._reviewer = Reviewer(plan, page_is_check=tools.task.success.source is not None)
-        self._running: dict[PageCommand, Observed] = {}
+        self._localhost = Localhost(tools.sandbox, tools.task.budgets.max_command_seconds)
+        self._typed: dict[PageCommand, Observed] = {}
+        self._serving: list[Step] = []
         self._count = 0
-        self._headers = ""  # the file in which curl leaves the last answer's headers
-        self._changed = False  # a file was saved since a server started
         self._stop: AgentFinal | None = None
 
     def run(self) -> AgentFinal:
@@ -73,6 +74,7 @@ class _Replay:
                 self._collect_late_failures(0)
         self._collect_late_failures(0 if self._stop else _JOB_SECONDS)
         self._emit(self._reviewer.conclude(self._examples.again))
+        self._tools.after_check.append(lambda: self._collect_late_failures(0))
         if self._reviewer.has_failed:
             return self._stop or AgentFinal(stop_reason=Stop.COMMAND_FAILED)
         return AgentFinal(stop_reason=Stop.COMPLETED)
@@ -82,22 +84,23 @@ class _Replay:
             self._tools.emit(finding)
 
     def _take(self, step: Step) -> None:
-        if step.kind == "stop":
-            self._terminal.stop_servers()
-            self._running.clear()
-            self._reviewer.servers_stopped()
-            return
         if step.kind == "visit" and not self._reviewer.expects_a_server:
             return
-        is_busy = any(each.step.example for each in self._running.values())
-        if is_busy and step.example and step.example.may_serve:  # it would want the same port
+        # Two examples that serve mostly want the same port.
+        takes_over = (
+            step.example and step.example.may_serve and any(x.example for x in self._serving)
+        )
+        if step.kind == "stop" or takes_over:
             self._terminal.stop_servers()
-            self._running.clear()
-        ports = self._sandbox.open_ports() if step.session else set()
-        observed = self._visit(step) if step.kind == "visit" else self._type(step)
-        if step.session and self._sandbox.open_ports() - ports:
-            observed.serves = True
-        self._changed = not observed.serves and (self._changed or step.kind == "save")
+            self._serving.clear()
+            self._reviewer.servers_stopped()
+        if step.kind == "stop":
+            return
+        self._count += 1
+        observed = Observed(step, self._count, ToolResult(exit_code=0))
+        (self._visit if step.kind == "visit" else self._type)(observed)
+        self._serving += [step] if observed.serves else []
+        self._localhost.may_reload |= step.kind == "save" and bool(self._serving)
         self._emit(self._reviewer.review(observed))
         if self._reviewer.has_failed and not self._stop and not observed.result.ok:
             self._stop = stopped_by(self._tools, step.command, observed.result)
@@ -107,12 +110,27 @@ class _Replay:
     def _call(self, step: Step) -> ToolCall:
         return ToolCall(tool="bash", command=step.typed, origin=step.origin)
 
-    def _type(self, step: Step) -> Observed:
-        requests = (
-            step.kind == "command" and "curl" in step.command and LOCAL_URL.search(step.command)
+    def _type(self, observed: Observed) -> None:
+        step = observed.step
+        url = step.kind == "command" and "curl" in step.command and LOCAL_URL.search(step.command)
+        if url:
+            self._localhost.before_curl(url[1])
+        ports = self._sandbox.open_ports() if step.session else set()
+        observed.result = self._tools.logged(self._call(step), partial(self._replay, observed))
+        observed.serves = observed.result.server or bool(
+            step.session and self._sandbox.open_ports() - ports
         )
-        if requests:
-            self._prepare_request(requests[0])
+        if url:
+            observed.headers = self._localhost.after_curl()
+        if step.example and step.promises:
+            observed.folder = self._terminal.replay(
+                PageCommand(text="pwd"), seconds=30
+            ).output.strip()
+        if not (observed.result.ok or step.example):
+            self._look_for_the_missing_file(observed)
+
+    def _replay(self, observed: Observed, seconds: float) -> ToolResult:
+        step = observed.step
         command = PageCommand(
             text=self._examples.command(step) if step.example else step.command,
             shown=step.shown,
@@ -120,77 +138,37 @@ class _Replay:
             leave_running=step.leave_running and not step.session,
             may_be_server=not step.ends,
         )
-        self._count += 1
-        observed = Observed(step, self._count, ToolResult(exit_code=0))
+        self._typed[command] = observed
+        if step.role == "use" and self._reviewer.is_lenient(step):
+            seconds = min(seconds, _LATER_EXAMPLE_SECONDS)
+        result = self._terminal.replay(command, seconds=seconds)
+        if step.example and (step.promises or step.example.later_uses or not result.ok):
+            observed.records = self._examples.records()
+        return _as_the_page_gives_it(result, observed)
 
-        def run(seconds: float) -> ToolResult:
-            if step.role == "use" and self._reviewer.is_lenient(step):
-                seconds = min(seconds, _LATER_EXAMPLE_SECONDS)
-            result = self._terminal.replay(command, seconds=seconds)
-            if step.example and (step.promises or step.example.later_uses or not result.ok):
-                observed.records = self._examples.records()
-            return _as_the_page_gives_it(result, observed)
+    def _look_for_the_missing_file(self, observed: Observed) -> None:
+        """It may be in another folder of the workspace, or in the project that has the page."""
+        cause, task = diagnose(observed.result.output), self._tools.task
+        if not cause.file_name:
+            return
+        prune = "-name node_modules -prune -o -name site-packages -prune"
+        find = (
+            f"find {WORKSPACE} -maxdepth 4 {prune} -o -name {shlex.quote(cause.file_name)} -print"
+        )
+        observed.found_elsewhere = self._sandbox.run(
+            f"{find} 2>/dev/null || :", seconds=30
+        ).output.partition("\n")[0]
+        name, page = cause.name.removeprefix(f"{WORKSPACE}/"), observed.step.origin.url
+        for folder in (
+            () if "://" in page or "\0" in name else ((task.root / page).parent, task.root)
+        ):
+            if (path := real(folder / name)).is_relative_to(task.root) and os.path.lexists(path):
+                observed.in_the_project = name, os.path.relpath(path, task.file.parent)
 
-        observed.result = self._tools.logged(self._call(step), run)
-        observed.serves = observed.result.server
-        if observed.result.server or step.command.rstrip().endswith("&"):
-            self._running[command] = observed
-        if requests:
-            observed.headers = self._look(f"cat {self._headers} || :")
-        if step.example and step.promises:
-            observed.folder = self._quietly("pwd").strip()
-        if not observed.result.ok and (name := diagnose(observed.result.output).file_name):
-            prune = r"-name node_modules -prune -o -name site-packages -prune"
-            found = self._look(
-                f"find {WORKSPACE} -maxdepth 4 {prune} -o -name {shlex.quote(name)} -print"
-            )
-            observed.found_elsewhere = found.partition("\n")[0]
-        return observed
-
-    def _look(self, script: str) -> str:
-        result = self._sandbox.run(script, seconds=30)
-        return result.output if result.ok else ""
-
-    def _quietly(self, command: str) -> str:
-        return self._terminal.replay(PageCommand(text=command), seconds=30).output
-
-    def _prepare_request(self, url: str) -> None:
-        """Have curl keep the answer's status, which it does not otherwise show."""
-        if not self._headers:
-            self._headers = self._terminal.store("headers", "")
-            settings = self._terminal.store(".curlrc", f"dump-header = {self._headers}\n")
-            self._quietly(f"export CURL_HOME={settings.rpartition('/')[0]}")
-        self._terminal.store("headers", "")
-        if self._changed and self._running and (match := LOCAL_URL.search(url)):
-            time.sleep(2)  # for a server that reloads to notice the change
-            self._get(f"http://localhost:{match[1]}/", lambda _: True)
-            self._changed = False
-
-    def _get(self, url: str, is_good: Callable[[int], bool]) -> HttpAnswer:
-        """Ask as a browser does. A server that is reloading gets a few seconds."""
-        deadline = time.monotonic() + _RELOAD_SECONDS * self._changed
-        while True:
-            answer = self._follow(url)
-            if (answer.status and is_good(answer.status)) or time.monotonic() > deadline:
-                return answer
-            time.sleep(0.3)
-
-    def _follow(self, url: str) -> HttpAnswer:
-        seconds = max(1, min(self._tools.task.budgets.max_command_seconds, self._tools.remaining()))
-        for _ in range(_MOST_REDIRECTS):
-            answer = self._sandbox.http_get(url, seconds=seconds)
-            url = urljoin(url, answer.location or "")
-            if not answer.location or not LOCAL_URL.match(url):
-                break
-        return answer
-
-    def _visit(self, step: Step) -> Observed:
-        self._count += 1
-        observed = Observed(step, self._count, ToolResult(exit_code=0))
-
+    def _visit(self, observed: Observed) -> None:
         def run(_: float) -> ToolResult:
             started = time.monotonic()
-            answer = self._get(step.command, lambda status: status < 400)
+            answer = self._localhost.get(observed.step.command)
             observed.headers = f"HTTP/1.1 {answer.status}" if answer.status else ""
             return ToolResult(
                 exit_code=int((answer.status or 500) >= 400),
@@ -198,8 +176,7 @@ class _Replay:
                 duration=time.monotonic() - started,
             )
 
-        observed.result = self._tools.logged(self._call(step), run)
-        return observed
+        observed.result = self._tools.logged(self._call(observed.step), run)
 
     def _try_the_server(self, observed: Observed, path: str) -> None:
         """A handler's code runs only when it is asked for."""
@@ -210,7 +187,7 @@ class _Replay:
     def _collect_late_failures(self, wait_seconds: float) -> None:
         seconds = min(wait_seconds, self._tools.remaining())
         while late := self._terminal.late_failure(wait_seconds=seconds):
-            if earlier := self._running.pop(late[0], None):
+            if earlier := self._typed.pop(late[0], None):
                 observed = replace(earlier, serves=False, is_late=True)
                 observed.result = _as_the_page_gives_it(late[1], observed)
                 self._tools.emit(self._call(observed.step))

@@ -20,6 +20,7 @@ class Tools(Protocol):
     docs: DocsSession
     route: Route
     sandbox: Sandbox
+    after_check: list[Callable[[], None]]  # a reader may add to these, which run after the check
 
     def remaining(self) -> float:
         """Seconds left of `max_seconds`; 0 once the run is interrupted."""

@@ -28,6 +28,7 @@ class Toolbox:
         self.docs = docs
         self.route = route
         self.emit = emit
+        self.after_check: list[Callable[[], None]] = []
         self._stopping = stopping
         self._deadline = time.monotonic() + task.budgets.max_seconds
 

@@ -84,7 +84,7 @@ _PATTERNS = {
     Kind.INPUT: (
         r"EOFError|(?i:arguments are required|missing (?:required )?(?:argument|option|command)"
         r"|required (?:option|argument)|not enough (?:non-option )?arguments|^usage:)",
-        r"sys\.argv\[|process\.argv\b|SystemExit: 2",
+        r"sys\.argv\[|process\.argv\b",
     ),
 }
 _PYTHON_FRAME = re.compile(r'File "([^"]+)", line (\d+)')

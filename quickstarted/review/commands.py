@@ -86,7 +86,7 @@ def judge_interruption(progress: Progress, observed: Observed) -> Finding | None
 def judge_failure(progress: Progress, observed: Observed) -> Finding:
     step, result = observed.step, observed.result
     cause = diagnose(result.output)
-    if step.optional:
+    if step.optional and (cause.kind != Kind.API or step.role == "install"):
         return progress.finding("fragment", observed, "it is optional, and failed")
     if result.not_found:
         return _missing_program(progress, observed, result.not_found[0])
@@ -208,6 +208,10 @@ def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Findi
     doubt = progress.doubt_about(cause)
     if doubt and name and name in doubt.text:
         return None
+    if observed.in_the_project:
+        copy = Correction(yaml=f"files: {json.dumps(dict([observed.in_the_project]))}")
+        why = f"{name} is a file of the project, which the task does not copy in"
+        return progress.unproven(observed, why, [copy])
     if observed.found_elsewhere:
         folder = PurePosixPath(observed.found_elsewhere).parent
         by_wizard = any(

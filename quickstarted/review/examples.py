@@ -21,6 +21,7 @@ _USUALLY_IMPORTED = words_of(
 )
 # Also the names of modules, but likelier those of a reader's variables.
 _VARIABLES = words_of("string code token array email html queue test types url stream")
+_MODULE_LACKS = re.compile(r"cannot import name|module '\S+' has no attribute|export (?:named )?'")
 _READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
 
 
@@ -37,7 +38,9 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     ]
     if not failures and observed.result.ok:
         return _swallowed(progress, observed)
-    failures = failures or [Record("", 0, error=observed.result.output or "It failed.")]
+    output = observed.result.output
+    exits = 0 < observed.result.exit_code < 126 and not re.search(r"Error\b|has exited", output)
+    failures = failures or [Record("", 0, error=output or "It failed.", exits=exits)]
     first, *later = (_judge(progress, observed, each, failures) for each in failures)
     if first.kind == "fragment":  # what follows a name that the reader supplies may still be wrong
         assert observed.step.example
@@ -70,9 +73,8 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
     step, cause = observed.step, diagnose(error.error)
     example = step.example
     assert example
-    if "SystemExit" in error.error:
-        cause = diagnose(observed.result.output) if observed.result.output else cause
-        cause = cause if cause.kind != Kind.OTHER else replace(cause, kind=Kind.INPUT)
+    if error.exits:  # as a command-line program does when it is given no arguments
+        cause = replace(cause, kind=Kind.INPUT)
     place = progress.place_in_traceback(error.frames[::-1])
     origin = place[1] if place else step.at(error.line or _line_with(step, cause.name))
 
@@ -83,6 +85,14 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
 
     if step.may_fail:
         return finding("worked", "")
+    is_gone = _MODULE_LACKS.search(cause.line) and cause.name in step.typed
+    if (
+        is_gone
+        and example.imports
+        and not (progress.reached and page_says(step, cues.NOT_TODAYS_WAY))
+        and not example.prelude
+    ):
+        return finding("broken", cause.line)
     if example.uses & progress.unfinished:
         return finding("fragment", "it builds on an example that did not finish")
     if cause.kind == Kind.NAME:

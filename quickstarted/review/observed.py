@@ -30,6 +30,7 @@ class Record:
     frames: Sequence[tuple[str, int]] = ()  # file and line, outermost first
     expected: bool = False  # the page says that this statement fails
     shown: bool = False  # and it names the exception
+    exits: bool = False  # the program chose to end, with a status that is not 0
     latent: bool = False  # it would happen in a function that nothing has called yet
     importable: bool = False  # the name that is missing is a module's, or one that a module offers
 
@@ -52,4 +53,6 @@ class Observed:
     serves: bool = False
     is_late: bool = False  # it had been left running, and has now failed
     folder: str = ""  # in which an example ran
+    # A file that the step did not find, and the path to it from the task's folder.
+    in_the_project: tuple[str, str] | None = None
     found_elsewhere: str = ""  # a path to a file that the step did not find

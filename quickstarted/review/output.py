@@ -41,6 +41,7 @@ _ATOM = re.compile(
     rf"|(?P<type>[\w.$]+(?:\(\d+\))?(?=\(| ?\{{| \[))|(?P<word>[\w${_ANY}]+)"
 )
 _REMARK = re.compile(r"\s+(?://|#) .*")
+_AS_LISTS = str.maketrans("()", "[]")
 _CONSTANTS = {"true": "true", "false": "false", "none": "null", "null": "null", "undefined": "null"}
 
 
@@ -173,7 +174,12 @@ def _compare_data(shown: str, actual: str) -> Match:
         return Match.UNLIKE if is_mostly_other or not (extra or is_sequence) else Match.DIFFERS
     if is_cut:
         return Match.SAME
-    if is_sequence and (extra or (exact and wanted != got)):
+    nesting = [
+        re.sub(r"[^\[\]]", "", _ATOM.sub("", x).translate(_AS_LISTS)) for x in (shown, actual)
+    ]
+    has_types = any(match["type"] for match in _ATOM.finditer(f"{shown} {actual}"))
+    is_reshaped = nesting[0] != nesting[1] and not has_types
+    if is_sequence and (extra or is_reshaped or (exact and wanted != got)):
         return Match.DIFFERS
     return Match.UNLIKE if extra else Match.SAME
 

@@ -51,12 +51,13 @@ class Progress:
     def doubt_about(self, cause: Cause) -> Doubt | None:
         """What was skipped or guessed that could have led to such a failure."""
         recent = self.doubts[: -_MOST_DOUBTS - 1 : -1]
-        name = (cause.file_name or cause.name).lower().lstrip("-")
+        name = (cause.file_name or cause.name).lower()
         word = re.compile(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])")
         if named := next((x for x in recent if name and word.search(x.text.lower())), None):
             return named
         if cause.kind == Kind.API:
             return None
+        recent = [each for each in recent if not each.needs_its_name]
         return next((x for x in recent if x.is_install == (cause.kind == Kind.MODULE)), None)
 
     def is_written(self, name: str) -> bool:

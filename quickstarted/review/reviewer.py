@@ -36,6 +36,7 @@ class Reviewer:
         self._block_has_result = False
         self._has_prepared = False
         self._awaits_a_command = False  # a program was saved, and a command is yet to run it
+        self._lost_section: tuple[str, ...] | None = None  # its project was not made or entered
         self._is_stuck = False  # so no later command has what it needs
         self._untested: list[Finding] = []
 
@@ -53,7 +54,10 @@ class Reviewer:
             progress.reached |= self._block_has_result
             self._block, self._block_output = block, ""
             self._block_failed = self._block_has_result = False
-        return not (self._is_stuck or self._block_failed)
+        if self._lost_section not in (None, step.block.headings):
+            self._lost_section = None
+        is_lost = self._lost_section is not None and not step.example
+        return not (self._is_stuck or self._block_failed or is_lost)
 
     def is_lenient(self, step: Step) -> bool:
         return self._progress.reached and (self._progress.page_is_check or bool(step.example))
@@ -73,8 +77,10 @@ class Reviewer:
             self._after_a_failure(observed, failure)
             return [replace(failure, compared=len(outcomes))]
         acts = step.example.acts and not step.origin.passage if step.example else step.role == "use"
-        is_aside = bool(step.example and self._awaits_a_command)
-        self._awaits_a_command = step.awaits_a_command or (is_aside and self._awaits_a_command)
+        is_aside = bool(step.example and (self._awaits_a_command or step.awaits_a_command))
+        self._awaits_a_command = (step.awaits_a_command and not step.example) or (
+            is_aside and self._awaits_a_command
+        )
         is_result = (
             is_about_it and not is_aside and (acts or (bool(outcomes) and step.role != "scaffold"))
         )
@@ -162,6 +168,8 @@ class Reviewer:
         else:
             is_basis = step.role != "use" and failure.kind != "fragment"
             self._block_failed = not observed.is_late and (is_fatal or is_basis)
+            if step.role == "scaffold" or meaning(step.typed).program in ("cd", "git clone"):
+                self._lost_section = step.block.headings
             self._is_stuck |= is_fatal and failure.main_path and step.role != "use"
         if not step.example or progress.has_server:
             what = f"the step at {place_of(step.block, step.origin)} did not work"

@@ -36,7 +36,7 @@ class Subject:
             return uses_it or is_starred or not self._packages
         if step.kind != "command" or not self._packages:
             return True
-        program = meaning(step.typed).program
+        means = meaning(step.typed)
         if any(words[0] in _FETCHES_A_TOOL for words in calls(step.typed)):
             return any(word in step.typed.lower() for word in self._words)
-        return program not in _HELPERS
+        return bool(means.manager) or means.program not in _HELPERS

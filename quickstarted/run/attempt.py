@@ -135,6 +135,8 @@ class Attempt:
         checked = final.stop_reason == Stop.COMPLETED or may_have_arrived
         if not (checked and (self._task.success.from_docs or self._check(sandbox))):
             sandbox.ensure_services()
+        for follow_up in tools.after_check:
+            follow_up()
 
     def _check(self, sandbox: Sandbox) -> bool:
         if self._task.success.is_placeholder:

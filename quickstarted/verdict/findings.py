@@ -12,7 +12,7 @@ from quickstarted.verdict.blame import Trail, blame_of
 from quickstarted.verdict.excuses import Verdict, excuse
 from quickstarted.verdict.timeline import Command
 
-_TASK_KEYS = ("tools:", "setup:", "success:")
+_TASK_KEYS = ("tools:", "setup:", "success:", "files:")
 _MOST_NOTES = 10
 
 

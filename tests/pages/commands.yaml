@@ -236,3 +236,56 @@ the-readers-own-folder-is-any-folder:
     cd path/to/your/project
     echo 1 | python -m json.tool --indnet 2
     ```
+a-tutorial-builds-one-file-in-steps:
+  gap: shapes.perimeter
+  assumes: Added the block
+  page: |
+    You will write a module. Make a file called `tool.py` for it. It can stand anywhere.
+    Nothing else is needed. Start with the imports:
+    ```python
+    import math as shapes
+    ```
+    ## Add a function
+    ```python
+    def size():
+        return shapes.perimeter(2)
+    ```
+    ```python
+    print(size())
+    ```
+    ## Run it
+    ```sh
+    python -m tool
+    ```
+scripts-belong-to-package-json:
+  page: |
+    ```sh
+    npm init -y
+    ```
+    Your scripts:
+    ```json
+    {"scripts": {"hello": "echo hi"}}
+    ```
+    ```sh
+    npm run hello
+    ```
+a-project-that-was-not-made-takes-its-section-along:
+  page: |
+    ## Start
+    ```python
+    print(1)
+    ```
+    ## From a template
+    ```sh
+    git clone https://git.acme.test/template app
+    ```
+    ```sh
+    python -m json.tool --no-such-flag
+    ```
+a-file-of-the-project-is-not-in-the-sandbox:
+  untested: a file of the project
+  paste: 'files: {"mkdocs.yml": "mkdocs.yml"}'
+  page: |
+    ```sh
+    cat mkdocs.yml
+    ```

@@ -24,6 +24,7 @@ SAME, DIFFERS, UNLIKE = Match.SAME, Match.DIFFERS, Match.UNLIKE
         ("'1.2.4'", "'1.2.3'", DIFFERS),
         ("True", "False", DIFFERS),
         ("['a', 'b']", "['a,b']", DIFFERS),
+        ("[(1, 2), (3,)]", "[1, 2, 3]", DIFFERS),
         ("[1, 2]", "[2, 1]", DIFFERS),
         ("[1, 2]", "[1, 2, 3]", DIFFERS),
         ("User(id=1, name='Ada')", "User(id=2, name='Ada')", DIFFERS),

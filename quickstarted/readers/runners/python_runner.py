@@ -189,6 +189,7 @@ class _Interpreter:
             line=line,
             error=message[:_MAX_VALUE],
             frames=frames[:50],
+            exits=isinstance(error, SystemExit),
             expected=any(name in kinds for name in shown),
             shown=any(shown),
             importable=isinstance(error, NameError) and self._is_importable(str(error)),
