@@ -13,13 +13,13 @@ from pathlib import Path
 
 import docker
 
-from quickstarted.sandbox.docker.engine import SESSION
+from quickstarted.sandbox.docker.engine import ROLE, SESSION
 from quickstarted.sandbox.docker.snapshots import REPOSITORY
 from tests.support import images
 from tests.support.project import Project
 
 KILLS = 30
-SETTLE_SECONDS = 10
+SETTLE_SECONDS = 60
 
 
 def left(api, sessions):
@@ -41,13 +41,18 @@ def kill_one(project, api, moment):
         time.sleep(moment)
         qs.kill()
     sessions = {path.stem for path in set(folder.glob("*.lock")) - before}
-    deadline = time.monotonic() + SETTLE_SECONDS
+    killed = time.monotonic()
     while True:
-        time.sleep(1)
+        time.sleep(0.5)
         rows, tags = left(api, sessions)
         running = [row for row in rows if row["State"] == "running"]
-        if all(row["State"] == "created" for row in rows) or time.monotonic() > deadline:
+        seconds = time.monotonic() - killed
+        if (
+            seconds > 1 and all(row["State"] == "created" for row in rows)
+        ) or seconds > SETTLE_SECONDS:
             break
+    roles = [row["Labels"][ROLE] for row in running]
+    print(f"Killed at {moment:.1f} s. After {seconds:.1f} s, running: {roles}", flush=True)
     project.qs("ps")
     return len(running), len(rows) + len(tags), sum(map(len, left(api, sessions)))
 
