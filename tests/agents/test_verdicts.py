@@ -107,11 +107,20 @@ CASES |= {
         ],
         {},
     ),
-    "left-working": ("passed", [READ, background("sleep 7; touch done"), DONE], {}),
+    "left-working": (
+        "passed",
+        [READ, background("mkfifo go; cat go; sleep 3; touch done"), bash("echo > go"), DONE],
+        {},
+    ),
     "never-ends": (
         "budget_exhausted",
-        [READ, background("acme-init() { sleep 500; }; acme-init"), DONE],
-        {"budgets": {"max_command_seconds": 7}},
+        [
+            READ,
+            background("mkfifo go; acme-init() { cat go; sleep 500; }; acme-init"),
+            bash("echo > go"),
+            DONE,
+        ],
+        {"budgets": {"max_command_seconds": 5}},
     ),
     "subagent": ("passed", [READ, subagent("Do <helper>."), DONE], {}),
     "other-process": (
