@@ -6,7 +6,7 @@ inputs:
   tasks:
     description: Task files, docs pages, folders or globs, split as a shell would but never expanded. Default is tasks/.
   agent:
-    description: replay (the default), claude, openai or gemini. A model's key goes in the step's env.
+    description: replay (the default), claude, openai, gemini, claude-code or codex. A model's key goes in the step's env. To compare several, add --agent to args.
   model:
     description: The model's id.
   repeat:
@@ -16,6 +16,9 @@ inputs:
   allow-docker:
     description: 'true lets tasks with `docker: true` start their own rootless Docker engine. See SECURITY.md.'
     default: "false"
+  patch:
+    description: After a finding, look for a patch with which a rerun passes, and add it to the summary and the artifact.
+    default: "true"
   args:
     description: More flags, split like tasks. The action sets --out, --junit and --github-summary.
   merge:
@@ -29,7 +32,7 @@ inputs:
 
 outputs:
   results:
-    description: The folder with results.json, report.html, junit.xml and the traces.
+    description: The folder with results.json, report.html, junit.xml, the traces and any fix.patch.
     value: ${{ steps.qs.outputs.results }}
   exit-status:
     description: 0 no gap, 1 a docs gap, 2 no evidence, 3 bad usage, 130 interrupted.
@@ -74,6 +77,7 @@ runs:
         QS_REPEAT: ${{ inputs.repeat }}
         QS_SHARD: ${{ inputs.shard }}
         QS_ALLOW_DOCKER: ${{ inputs.allow-docker }}
+        QS_PATCH: ${{ inputs.patch }}
         QS_ARGS: ${{ inputs.args }}
         QS_MERGE: ${{ inputs.merge }}
         QS_REPOSITORY: ${{ github.action_repository }}
@@ -90,6 +94,7 @@ runs:
           words=(run ${QS_AGENT:+"--agent=$QS_AGENT"} ${QS_MODEL:+"--model=$QS_MODEL"})
           words+=(${QS_REPEAT:+"--repeat=$QS_REPEAT"} ${QS_SHARD:+"--shard=$QS_SHARD"})
           if [ "$QS_ALLOW_DOCKER" = true ]; then words+=(--allow-docker); fi
+          if [ "$QS_PATCH" = true ]; then words+=(--patch); fi
         fi
         add_words "$QS_ARGS"
         words+=("--out=$out" "--junit=$out/junit.xml" --github-summary --)

@@ -13,7 +13,7 @@ quickstart:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
     - pip install "$QUICKSTARTED_SOURCE"
-    - qs run --out results --junit results/junit.xml
+    - qs run --patch --out results --junit results/junit.xml
   artifacts:
     when: always
     paths: [results/]

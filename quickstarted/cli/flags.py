@@ -50,6 +50,9 @@ Junit = Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML too.
 GithubSummary = Annotated[
     bool, Option("--github-summary", help="Write a GitHub job summary and annotations.")
 ]
+Patch = Annotated[
+    bool, Option("--patch", help="Look for a patch as `qs fix` does, and save it with the results.")
+]
 Verbose = Annotated[bool, Option("--verbose", "-v", help="Show what each command printed.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show verdicts only.")]
 Affordances = Annotated[

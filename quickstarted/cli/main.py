@@ -24,6 +24,7 @@ _NOT_ON_WINDOWS = (
 # Each command is the function of its name in this module of `quickstarted.cli`.
 COMMANDS = {
     "run": "run",
+    "fix": "fix",
     "init": "init",
     "validate": "tasks",
     "plan": "plan",

@@ -35,6 +35,7 @@ def run(
     out: flags.Out = None,
     junit: flags.Junit = None,
     github_summary: flags.GithubSummary = False,
+    patch: flags.Patch = False,
     verbose: flags.Verbose = False,
     quiet: flags.Quiet = False,
     strict_inconclusive: flags.StrictInconclusive = False,
@@ -127,6 +128,10 @@ def run(
     export(finished.results, junit, github_summary)
     if save_replay:
         _save_replay(finished, loaded[0], save_replay)
+    if patch:
+        from quickstarted.cli.fix import add_patch
+
+        add_patch(loaded, settings, finished, github_summary)
     raise typer.Exit(exit_status(finished.results, strict_inconclusive))
 
 

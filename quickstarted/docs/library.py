@@ -14,6 +14,7 @@ from urllib.parse import quote
 from quickstarted.docs.address import Address, parse
 from quickstarted.docs.cache import Response
 from quickstarted.docs.convert import convert_response
+from quickstarted.docs.drafts import DraftProject
 from quickstarted.docs.fallback import Fetch, refuse_fallback, refuse_redirect_home
 from quickstarted.docs.fetcher import GONE, Allows, Fetcher, describe_status, is_redirect, join
 from quickstarted.docs.mirrors import Folder, Mirrors
@@ -92,9 +93,13 @@ class Library:
         def work() -> Page:
             name = project.name(path)
             links = base or url or quote(name)
-            return convert(read_text(path), url or name, path.suffix, project, path, links)
+            text = self.options.drafts.get(path) or read_text(path)
+            return convert(text, url or name, path.suffix, self._drafted(project), path, links)
 
         return self._files.get((path, project, url, base), work)
+
+    def _drafted(self, project: Project) -> DraftProject:
+        return DraftProject(project.root, project.private, self.options.drafts)
 
     def located(self, page: Page, source: Path, project: Project) -> Page:
         """With files and lines from the sources, unless the page is itself a source."""
@@ -102,8 +107,8 @@ class Library:
             return page
 
         def work() -> Page:
-            index = self._indexes.get((source, project), lambda: SourceIndex(source, project))
-            return index.locate(page)
+            make = partial(SourceIndex, source, self._drafted(project))
+            return self._indexes.get((source, project), make).locate(page)
 
         return self._files.get((page.url, source, project), work)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -18,3 +19,4 @@ class DocsOptions:
     ignore_robots: bool = False
     affordances: Literal["all", "none"] = "all"
     docs_from: tuple[str, ...] = ()  # each "URL=DIR" or "URL=URL"
+    drafts: Mapping[Path, str] = field(default_factory=dict)  # text to read in place of a file

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from quickstarted.docs.drafts import DraftProject
 from quickstarted.events import Block
 from quickstarted.markup.convert import convert
 from quickstarted.markup.failures import Blocked, ReadError
@@ -26,7 +27,7 @@ def _key(text: str) -> str:
 
 
 class SourceIndex:
-    def __init__(self, source: Path, project: Project) -> None:
+    def __init__(self, source: Path, project: DraftProject) -> None:
         self._project = project
         self._texts: dict[Path, str] = {}
         paths = [source] if source.is_file() else []
@@ -57,16 +58,24 @@ class SourceIndex:
         for block, key in zip(page.blocks, keys, strict=True):
             if queue := places.get(key):
                 match = queue.popleft() if len(queue) > 1 else queue[0]
-                block = replace(block, file=match.file, line=match.line)
+                text = block.text if _key(match.text) == key else match.text
+                block = replace(block, file=match.file, line=match.line, text=text)
             blocks.append(block)
         return replace(page, blocks=tuple(blocks))
 
     def _blocks(self, path: Path) -> dict[str, deque[Block]]:
-        """Parsed, so that a comment or a line of prose with the same text is not taken for it."""
+        """Parsed, so that a comment or a line of prose with the same text is not taken for it.
+
+        A built page has the text of the file as it is on disk, and gets that of its draft.
+        """
         found: dict[str, deque[Block]] = defaultdict(deque)
+        project, drafts = self._project, self._project.drafts
         with suppress(ReadError):
-            for block in convert(
-                read_text(path), path.name, path.suffix, self._project, path
-            ).blocks:
-                found[_key(block.text)].append(block)
+            text, on_disk = read_text(path), Project(project.root, project.private)
+            built = drafted = convert(text, path.name, path.suffix, on_disk, path).blocks
+            if drafts:
+                text = drafts.get(path, text)
+                drafted = convert(text, path.name, path.suffix, project, path).blocks
+            for block, draft in zip(built, drafted, strict=False):
+                found[_key(block.text)].append(draft)
         return found

@@ -11,6 +11,7 @@ from pathlib import Path
 from quickstarted.errors import UsageError
 
 RESULTS, REPORT_HTML = "results.json", "report.html"
+PATCH = "fix.patch"
 TRACE, REPORT_MD = "trace.jsonl", "report.md"
 ATTEMPT_FILES = (TRACE, REPORT_MD)
 WORKSPACE = "workspace"  # the copy of a kept sandbox's
@@ -19,7 +20,7 @@ _TASK_NAME = re.compile(r"[\w.-]+")
 
 def attempt_path(task: str, attempt: int, repeat: int) -> Path:
     """An attempt's folder, relative to that of its run."""
-    if not _TASK_NAME.fullmatch(task) or task.lower() in (".", "..", RESULTS, REPORT_HTML):
+    if not _TASK_NAME.fullmatch(task) or task.lower() in (".", "..", RESULTS, REPORT_HTML, PATCH):
         raise UsageError(f"A task cannot be named {task!r}: its name is that of its folder.")
     return Path(task, f"attempt-{attempt}") if repeat > 1 else Path(task)
 

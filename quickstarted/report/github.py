@@ -89,8 +89,12 @@ def workflow_commands(results: Results) -> list[str]:
 def publish(results: Results) -> None:
     for annotation in workflow_commands(results):
         print(annotation)
+    add_to_summary(suite_markdown(results))
+
+
+def add_to_summary(markdown: str) -> None:
     if target := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(target).open("a", encoding="utf-8") as file:
-            file.write(f"\n{suite_markdown(results)}")
+            file.write(f"\n{markdown}")
     else:
         print("GITHUB_STEP_SUMMARY is not set, so no job summary was written.", file=sys.stderr)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from quickstarted.report import wording
+from quickstarted.report import files, wording
 from quickstarted.report.advice import next_steps
 from quickstarted.report.excerpts import is_error
 from quickstarted.report.fixes import Fix, not_counted, rank_fixes
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _TEMPLATES = Path(__file__).with_name("templates")
 _AROUND = 8  # lines of a long block shown on each side of the one that failed
 _MOST_ALIKE = 20  # attempts of a task that end the same way and are shown with all their output
+_MOST_PATCH_CHARS = 1_000_000
 # Every run needs these; the others are compiled only by a report that has their section.
 _ALWAYS = ("report.html", "rates.html", "attempts.html")
 
@@ -109,6 +110,16 @@ def _with_output(runs: list[Run]) -> Iterator[tuple[Run, bool]]:
         yield run, seen[kind] <= _MOST_ALIKE
 
 
+def _patch_lines(directory: Path) -> list[tuple[str, str]]:
+    """Each line of the run's patch, if it has one, with its tone."""
+    path = directory / files.PATCH
+    if path.is_symlink() or not path.is_file():
+        return []
+    with path.open(encoding="utf-8", errors="replace") as file:
+        lines = file.read(_MOST_PATCH_CHARS).rstrip("\n").split("\n")
+    return [(line, {"+": "good", "-": "bad"}.get(line[:1], "")) for line in lines]
+
+
 def _worst_first(row: tuple[TaskResult, str]) -> tuple[int, float]:
     task = row[0]
     rank = 3 if task.skipped == task.attempts else ("bad", "none", "good").index(_task_tone(task))
@@ -171,6 +182,7 @@ def render(sources: Sequence[StoredRun]) -> str:
         cards_of=_cards_of(cards),
         grids=grids(results),
         replays=[run for task, _ in rows if (run := shown_attempt(task))],
+        patch=_patch_lines(newest.directory),
         history=history,
         trend=trend(history) if earlier else [],
         dates=axis_dates(history),

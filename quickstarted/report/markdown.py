@@ -21,6 +21,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=
 _LIST_MARK = re.compile(r"^\d+(?=[.)](?: |$))|^(?=[-+])")
 _IN_DOCS = {"documented": "yes", "adapted": "adapted", "improvised": "no"}
 _MOST_FIXES, _MOST_TASKS, _MOST_BLOCKS = 20, 500, 100
+_MOST_PATCH_CHARS = 30_000
 _MOST_BYTES = 900_000  # GitHub drops a summary of more than 1 MiB
 
 
@@ -32,9 +33,9 @@ def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _fenced(text: str) -> str:
+def _fenced(text: str, language: str = "text") -> str:
     text = plain(text)
-    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}" if text else ""
+    return f"{_ticks(text, 3)}{language}\n{text}\n{_ticks(text, 3)}" if text else ""
 
 
 def _table(titles: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -129,7 +130,7 @@ def run_markdown(run: Run, events: Sequence[Event] = ()) -> str:
     cost = run.estimated_cost_usd
     facts = {
         "Attempt": run.attempt,
-        "Agent": run.agent,
+        "Agent": f"{run.agent} {run.agent_version or ''}".strip(),
         "Model": run.model_reported or run.model,
         "Image": f"{run.image} {run.image_id or ''}".strip(),
         "Tools": wording.tools(run),
@@ -186,6 +187,12 @@ def _rates(results: Results) -> str:
         tested = [wording.sentence(run.coverage.sentence)] if run and run.coverage else []
         rows.append((task.task, reader, rate, " ".join(tested + wording.caveats(task))))
     return _table(["Task", "Reader", "Result", "Notes"], rows[:_MOST_TASKS])
+
+
+def patch_markdown(patch: str) -> str:
+    shown = _fenced(patch.rstrip("\n"), "diff") if len(patch) < _MOST_PATCH_CHARS else ""
+    how = "It is `fix.patch` in the results. Apply it in the project's root with `git apply`."
+    return _document([_section("A patch with which a rerun passes", _joined([how, shown]))])
 
 
 def suite_markdown(results: Results) -> str:

@@ -132,7 +132,9 @@ def date(results: Results) -> str:
 
 
 def reader(task: TaskResult) -> str:
-    return task.model or ", ".join(task.models_reported) or task.agent
+    model = task.model or ", ".join(task.models_reported)
+    is_coding_agent = any(run.agent_version for run in task.runs)
+    return f"{task.agent} with {model}" if is_coding_agent else model or task.agent
 
 
 def readers(tasks: list[TaskResult]) -> list[str]:

@@ -58,7 +58,7 @@ def test_inputs_reach_qs_as_words_and_are_never_run():
     tasks = "*.yaml 'my tasks/b.yaml'\n--example '$(touch ran)'"
     done = run_step({"tasks": tasks, "model": "a b; `touch ran`", "args": "--image '$HOME'"})
     words = done.stdout.split("\0")[:-1]
-    assert words[:4] == ["run", "--model=a b; `touch ran`", "--image", "$HOME"]
+    assert words[:5] == ["run", "--model=a b; `touch ran`", "--patch", "--image", "$HOME"]
     assert words[-5:] == ["--", "*.yaml", "my tasks/b.yaml", "--example", "$(touch ran)"]
     assert not Path("ran").exists()
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from quickstarted import events as e
+from quickstarted.report import html
+from quickstarted.report.reading import StoredRun, load_results
 from quickstarted.results import Blame, TaskEdit
 from tests.report.samples import (
     FRICTION,
@@ -147,3 +149,13 @@ def test_a_program_is_not_repeated_beside_itself_as_a_shell_command(visit):
     failure = NO_PACKAGE.model_copy(update={"command": INSTALL.block})
     card = visit(sweep("out", runs("g", failure=failure)) / "report.html").locator(".fix")
     assert card.locator(".terminal").inner_text() == "No acme-cli"
+
+
+def test_the_patch_of_a_run_is_shown_as_text(visit):
+    folder = sweep("out", runs("g"))
+    (folder / "fix.patch").write_text("# Why\n-old\n+<b>new</b>\n", encoding="utf-8")
+    page = html.render([StoredRun(load_results(folder), folder / "results.json")])
+    Path("patched.html").write_text(page, encoding="utf-8")
+    patch = visit("patched.html").locator("#patch")
+    assert patch.locator("pre").inner_text() == "# Why\n-old\n+<b>new</b>\n"
+    assert patch.locator(".good").all_inner_texts() == ["+<b>new</b>"]
