@@ -45,6 +45,9 @@ def suggestion(trial: Trial, problem: Problem) -> Iterator[Edit]:
         for match in _SUGGESTS.finditer(output)
         for word in _WORD.findall(re.sub(" # .*", "", match[1]))[:30]
     ]
+    if problem.cause.kind == Kind.NAME:  # Python also offers built-ins that only look alike
+        code = "\n".join(each.typed for each in trial.plan.steps)
+        offered = sorted(set(offered) & set(_WORD.findall(code)))
     named = set(_WORD.findall(_SUGGESTS.sub("", output)))
     pairs = {
         (old, new): _likeness(old, new)

@@ -23,8 +23,8 @@ OUTPUT_WARNING = "Check this one: the code may be what is wrong, and not the pag
 _RULES: tuple[Rule, ...] = (
     spelling.typography,
     spelling.quoting,
-    names.suggestion,
     imports.missing_import,
+    names.suggestion,
     names.file_name,
     names.missing_cd,
     outputs.shown_output,

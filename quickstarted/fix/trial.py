@@ -20,7 +20,7 @@ from quickstarted.plan.for_task import plan_for
 from quickstarted.plan.steps import PlanError, ReplayPlan, Step
 from quickstarted.readers.reader import Reader
 from quickstarted.results import Classification, Run
-from quickstarted.review.causes import Cause, diagnose
+from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.targets import load_target
 from quickstarted.task.config import Config
 from quickstarted.task.loading import argument_for, is_page_only, load_draft
@@ -41,6 +41,7 @@ class Problem:
     origin: ev.Origin
     block: ev.Block
     command: Command | None  # the step that showed it
+    error: str = ""  # the line of its output that the verdict rests on, if it names one
     shown: str = ""  # for output that differs, what the page has
     printed: str = ""
 
@@ -50,7 +51,9 @@ class Problem:
 
     @cached_property
     def cause(self) -> Cause:
-        return diagnose(self.output)
+        """An example goes on after a missing name, so its last error need not be the cause."""
+        cause = diagnose("" if self.shown else self.error)
+        return diagnose(self.output) if cause.kind == Kind.OTHER else cause
 
     @property
     def symptom(self) -> str:
@@ -165,6 +168,7 @@ class Trial:
                 origin=finding.origin,
                 block=trail.pages.place(finding.origin).block,
                 command=command,
+                error=finding.reason,
                 shown=finding.shown,
                 printed=finding.printed,
             )

@@ -90,3 +90,11 @@ def test_new_output_keeps_the_comment_and_the_quotes_around_it(page):
     text = fenced("import a from 'acme';\na('old'); //=> \"old\"", "js")
     found = page(text).proposals(outputs.shown_output, "//=>", shown='"old"', printed="'new'")
     assert found == [text.replace('"old"', '"new"')]
+
+
+def test_the_name_that_is_imported_is_the_first_that_was_missing(page):
+    text = fenced(">>> import acme\n>>> x = Path()\n>>> x", "pycon")
+    first, last = (f"NameError: name '{name}' is not defined" for name in ("Path", "x"))
+    output = f"Traceback (most recent call last):\n{last}"
+    found = page(text).proposals(imports.missing_import, "Path()", output, error=first)
+    assert "from pathlib import Path" in found[0]
