@@ -25,6 +25,8 @@ _BREAKS = re.compile("\r+\n?|[\u2028\u2029]")
 _UNSAFE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+# A part of the check and a visit with a browser stand where a command would, but nobody types them.
+_NOT_TYPED = re.compile(r"expect_output|wait_http|serve|\(open \S+\)")
 _OTHER_BUDGETS = {
     "memory": "Raise --memory.",
     "max_spend": "Raise --max-spend.",
@@ -54,6 +56,8 @@ def excerpt(text: str, lines: int = 15, chars: int = 2000) -> str:
 
 def typed(command: str, lines: int = 15, chars: int = 2000) -> str:
     """What a step typed. The text of a `>>>` session also holds the results that the page shows."""
+    if _NOT_TYPED.fullmatch(command):
+        return ""
     if is_session(command):
         command = "\n".join(re.findall(r"^(?:>>>|\.\.\.)(?: .*)?$", command, re.MULTILINE))
     return excerpt(command, lines, chars)

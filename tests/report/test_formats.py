@@ -40,7 +40,7 @@ def has_controls(shown):
 
 def test_a_failure_is_described_with_all_that_it_takes_to_fix_it():
     long = NO_PACKAGE.model_copy(update={"output": f"bad flag\n{NOISE}middle\n{NOISE}the error"})
-    fields = {"notes": ["A note."], "advice": "Mend it.", "sandbox": "ab12", "task_file": "a.yaml"}
+    fields = {"notes": ["A note."], "advice": "Fix it.", "sandbox": "ab12", "task_file": "a.yaml"}
     shown = text.describe_run(run("g", failure=long, **fields))
     assert shown.startswith("[FAIL] a (replay")
     assert "middle" not in shown
@@ -51,11 +51,16 @@ def test_a_failure_is_described_with_all_that_it_takes_to_fix_it():
         "| the error",
         'https://docs.acme.test/start#install, under "Install", docs/start.md:12',
         "note: A note.",
-        "next: Mend it.",
+        "next: Fix it.",
         "qs shell ab12",
         "qs check a.yaml --sandbox ab12",
     ]:
         assert part in shown
+
+
+def test_a_key_of_the_check_is_not_shown_as_a_command():
+    failure = NO_PACKAGE.model_copy(update={"phase": "check", "command": "expect_output"})
+    assert "$ " not in text.describe_run(run("g", failure=failure))
 
 
 def test_the_summary_of_several_attempts_says_what_to_fix():
