@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from quickstarted.cli import flags, options
-from quickstarted.errors import QuickstartedError, UsageError
+from quickstarted.errors import UsageError
 from quickstarted.sandbox.options import SandboxOptions
 
 if TYPE_CHECKING:
@@ -123,8 +123,8 @@ def add_patch(
     repair = Repair(load_config(), settings, _watcher(), _workarounds(results))
     try:
         repair.follow(tasks, finished)
-    except QuickstartedError as error:  # the run's verdict stands
-        _say(f"The search for a patch failed. {error}")
+    except Exception as error:  # the run's verdict stands, whatever happens here
+        _say(f"The search for a patch failed: {type(error).__name__}: {error}")
     if not repair.patch.files:
         if repair.outcomes:
             _say("No patch was found.")

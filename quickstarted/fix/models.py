@@ -10,6 +10,7 @@ from quickstarted.api import Watcher
 from quickstarted.fix.edits import Edit, lines_of, with_commands, with_rows
 from quickstarted.fix.patch import Unfit
 from quickstarted.fix.trial import Problem, Trial
+from quickstarted.plan.commands import meaning
 from quickstarted.readers.reader import Reader
 from quickstarted.report.wording import excerpt
 from quickstarted.results import Friction
@@ -35,18 +36,18 @@ def workaround(known: Sequence[Friction], trial: Trial, problem: Problem) -> Ite
     step = trial.step_of(problem)
     if not step or step.kind != "command" or step.origin.passage:
         return
-    what = "Took over what a model did to get past this step."
+    what = "Used the workaround that a model found for this step."
     for friction in known:
         way = [command.strip() for command in friction.way_round]
         is_here = friction.blame.block == step.block.text and friction.command in step.typed
         if not (way and is_here) or "\n" in "".join(way):
             continue
-        if len(lines_of(step)) == 1:
+        yield Edit(step.block, with_commands(step, before=way), what)
+        if len(lines_of(step)) == 1 and meaning(way[-1]).role == step.role:
             text = with_rows(step.block, lines_of(step), _swap(step.typed, way[-1]))
             swapped = replace(step, block=replace(step.block, text=text))
             yield Edit(step.block, text, what)
             yield Edit(step.block, with_commands(swapped, before=way[:-1]), what)
-        yield Edit(step.block, with_commands(step, before=way), what)
 
 
 def _swap(old: str, new: str) -> Callable[[str], str]:

@@ -21,6 +21,12 @@ _SUGGESTS = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"-{0,2}[A-Za-z_$](?:[\w$]|[-:](?=\w))*")
+_IS_MISSING = re.compile(
+    r"(?im)^.{0,300}(?:no such|no module|not found|not exist|ENOENT"
+    r"|(?:cannot|can't|could not|unable to) (?:find|open|import|locate|resolve)).{0,300}"
+)
+_PROGRAMS = (".py", ".js", ".mjs", ".cjs", ".ts")
+_ACTS = re.compile(r"(?m)^(?:await |for |with )|^[\w.$]+\(|__main__")
 _MOST = 3  # edits of one kind, each of which costs a rerun
 _LEAST_LIKENESS = 0.55
 
@@ -71,23 +77,43 @@ def file_name(trial: Trial, problem: Problem) -> Iterator[Edit]:
     step = trial.step_of(problem)
     if not step or problem.shown:
         return
-    earlier = trial.steps_before(step)
-    made = [
-        each.file or meaning(each.typed).makes for each in reversed(earlier) if not each.example
-    ]
     cause, block = problem.cause, problem.block
     module = f"{cause.name}.py" if cause.kind == Kind.MODULE else ""
     named = named_files(step.typed) if step.kind == "command" else []
-    missing = [x for x in dict.fromkeys([*named, cause.file_name, module]) if x and x not in made]
+    complaints = " ".join(_IS_MISSING.findall(problem.output[-6000:]))
+    missing = map(PurePosixPath, dict.fromkeys(filter(None, [*named, cause.file_name, module])))
     lines = lines_of(step) if step.block == block else [problem.origin.line]
+    unused = list(_unused([*trial.steps_before(step), step]))
     edits = (
         Edit(block, text, f"Replaced `{old}` with `{new}`, which is the name that the page gives.")
         for wrong in missing
-        for right in dict.fromkeys(filter(None, made))
-        for old, new in _spellings(PurePosixPath(wrong), PurePosixPath(right))
+        if _mentions(complaints, wrong.stem)
+        for right, maker in unused
+        for old, new in _spellings(wrong, right)
+        if _suits(maker, new, step)
         if (text := with_rows(block, lines, partial(_file_renamed, old, new))) != block.text
     )
     yield from list({edit.text: edit for edit in edits}.values())[:_MOST]
+
+
+def _mentions(text: str, word: str) -> bool:
+    return bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
+
+
+def _unused(steps: Sequence[Step]) -> Iterator[tuple[PurePosixPath, Step]]:
+    """The files and folders that no later step has named yet, the latest first."""
+    for index, each in reversed(list(enumerate(steps[:-1]))):
+        name = each.file or (meaning(each.typed).makes if each.kind == "command" else "")
+        path = PurePosixPath(name)
+        later = (x.typed for x in steps[index + 1 :] if x.kind == "command")
+        if name and not any(path.name in (*named_files(x), *x.split()) for x in later):
+            yield path, each
+
+
+def _suits(maker: Step, name: str, user: Step) -> bool:
+    """A file of settings would run without an error, and show nothing."""
+    is_run = user.kind == "command" and meaning(user.typed).program in ("python", "node")
+    return not (is_run and name.endswith(_PROGRAMS)) or bool(_ACTS.search(maker.block.text))
 
 
 def _spellings(wrong: PurePosixPath, right: PurePosixPath) -> Iterator[tuple[str, str]]:
@@ -107,7 +133,10 @@ def _file_renamed(old: str, new: str, row: str) -> str:
 
 def missing_cd(trial: Trial, problem: Problem) -> Iterator[Edit]:
     step = trial.step_of(problem)
-    if not step or step.kind != "command" or problem.shown or problem.cause.kind == Kind.API:
+    cause = problem.cause
+    # In another folder, a linter or a test runner could pass only for having nothing to do.
+    finds_nothing = cause.kind in (Kind.FILE, Kind.PROJECT, Kind.MODULE) or "script" in cause.line
+    if not (step and step.kind == "command" and problem.is_gap and finds_nothing):
         return
     steps = [*trial.steps_before(step), step]
     for index, folder in list(_folders(steps))[:2]:

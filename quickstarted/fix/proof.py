@@ -19,9 +19,12 @@ from quickstarted.shell.prompts import without_prompt
 _SILENCES = re.compile(
     r"\|\||\?\.|\?\?|/dev/null|\bset \+|&\s*$|\.\.\.|…|\bqs:|doctest:|--(?:help|version|dry-run)\b"
     r"|(?<!\S)(?:-h|!)(?!\S)|\b(?:try|except|catch|finally|suppress|if|while|unless|exit|quit|trap"
-    r"|alias|def|lambda|function|class|skip|xfail|timeout|mock|getattr)\b|=>\s*[{(]|\(\)\s*\{",
+    r"|alias|def|lambda|function|class|skip|xfail|timeout|mock|getattr)\b|=>\s*[{(]|\(\)\s*\{"
+    r"|\w\.\w+ *= |\bsetattr\b",
     re.MULTILINE,
 )
+_LOOSENS = re.compile(r"\.\.\.|…|\bqs:|doctest:")  # nor these to the output that is shown
+_ONLY_PRINTS = r"^(?:>>> )?(?:echo|printf|true|:|cat|ls|print|console\.log)(?!\w)(?!.*[>|])|^['\"`]"
 _ERROR = re.compile(
     r"(?i:error|exception|traceback|fail|fatal|invalid|denied|not found|no such|unknown|usage:"
     r"|deprecat|warning)|\b(?:undefined|None|null|NaN)\b|\[object |/workspace\b"
@@ -34,13 +37,15 @@ _TESTED = ("passed", "assumed")
 def require_honest(edit: Edit, before: Candidate, after: Candidate, *, by_model: bool) -> None:
     """Refuse, without running anything, an edit that could make a failure go unnoticed."""
     old, new = edit.block.text, edit.text
-    if added := Counter(_SILENCES.findall(new)) - Counter(_SILENCES.findall(old)):
+    is_output = edit.kind == "output" or changes_output(before.plan, after.plan)
+    silences = _LOOSENS if is_output else _SILENCES
+    if added := Counter(silences.findall(new)) - Counter(silences.findall(old)):
         raise Unfit(f"it adds `{next(iter(added)).strip()}`, which could hide a failure")
     if [len(page.blocks) for page in before.pages] != [len(page.blocks) for page in after.pages]:
         raise Unfit("it changes the page's markup")
     if _tests(before.plan) - _tests(after.plan) or _excuses(after.plan) - _excuses(before.plan):
         raise Unfit("less of the page would be tested")
-    if changes_output(before.plan, after.plan) or edit.kind == "output":
+    if is_output:
         if Counter(_ERROR.findall(new)) - Counter(_ERROR.findall(old)):
             raise Unfit("the new output looks like a failure, so the code may be at fault")
         if _code(before.plan) != _code(after.plan):
@@ -113,16 +118,17 @@ def _require_same_steps(old: str, new: str) -> None:
         if not (closest := difflib.get_close_matches(row, heirs, 1, _LEAST_LIKENESS)):
             raise Unfit(f"it drops `{row[:100]}`")
         added.remove(closest[0])
+    for row in (each for each in added if re.match(_ONLY_PRINTS, each)):
+        raise Unfit(f"it adds `{row[:100]}`, which only prints")
 
 
 def _does_as_much(new: str, old: str) -> bool:
     def count(pattern: str, row: str) -> int:
         return len(re.findall(pattern, re.sub(r"\s(?:#|//).*", "", row)))
 
-    only_prints = r"^(?:>>> )?(?:echo|printf|true|:|cat|ls|print|console\.log)(?!\w)|^['\"`]"
     return (
         count(r"\w\(|\bassert", new) >= count(r"\w\(|\bassert", old)
-        and count(only_prints, new) <= count(only_prints, old)
+        and count(_ONLY_PRINTS, new) <= count(_ONLY_PRINTS, old)
         and count(";", new.rstrip(";")) <= count(";", old.rstrip(";"))
     )
 

@@ -49,6 +49,7 @@ class Repair:
     outcomes: list[Outcome] = field(default_factory=list)
     _variants: list[Variant] = field(default_factory=list)
     _trials: dict[str, Trial] = field(default_factory=dict)  # with the present patch
+    _files: dict[str, set[str | None]] = field(default_factory=dict)  # that each task reads
 
     def run(self, tasks: Sequence[Task]) -> None:
         self._select(tasks)
@@ -117,17 +118,22 @@ class Repair:
         then = last.run if search.changes and not last.run.passed else None
         return Outcome(first.run, withheld=search.changes, then=then, refusals=refusals)
 
+    def _files_of(self, variant: Variant) -> set[str | None]:
+        if variant.task.name not in self._files:
+            pages = self._load(variant, Patch()).pages
+            files = {block.file for page in pages for block in page.blocks}
+            self._files[variant.task.name] = files | {page.url for page in pages}
+        return self._files[variant.task.name]
+
     def _others_with(self, patch: Patch, fixed: Variant) -> Iterator[tuple[str, Trial]]:
         """Rerun each other task that reads a file which has just been changed."""
         changed = {x.name for path, x in patch.files.items() if x != self.patch.files.get(path)}
         for variant in (each for each in self._variants if each is not fixed):
             name, task = variant.task.name, variant.task
-            pages = self._load(variant, self.patch).pages
-            files = {x.file for page in pages for x in page.blocks} | {x.url for x in pages}
-            if changed & files or task.file == fixed.task.file in patch.files:
+            if changed & self._files_of(variant) or task.file == fixed.task.file in patch.files:
                 before, after = self._present(variant), self._load(variant, patch).run(self.watcher)
                 try:
                     proof.require_no_loss(before, after)
                 except Unfit as error:
-                    raise Unfit(f"with these changes, the task {name} suffers: {error}") from None
+                    raise Unfit(f"these changes break the task {name}: {error}") from None
                 yield name, after

@@ -19,6 +19,7 @@ from quickstarted.shell.prompts import without_prompt
 MOST_RERUNS = 20  # for one task
 MOST_REQUESTS = 3  # to a model, for one task
 OUTPUT_WARNING = "Check this one: the code may be what is wrong, and not the page."
+_NO_RULE = "no built-in rule repairs this. Edit the page, or ask a model with --agent"
 # The surest first.
 _RULES: tuple[Rule, ...] = (
     spelling.typography,
@@ -105,6 +106,8 @@ class Search:
                 continue
             except Unfit as error:
                 self.refusals.append(f'"{edit.what.rstrip(".")}" was turned down: {error}')
+        if not self.model:
+            self.refusals.append(_NO_RULE)
         return self._ask(problem)
 
     def _proposals(self, problem: Problem) -> Iterator[tuple[Edit, bool]]:

@@ -41,6 +41,8 @@ def judge(page, old, new, by_model=True):
         ("acme build --fast", "# acme build --fast"),
         ("acme build --fast", "echo acme build --fast"),
         ("acme build --fast", "pwd"),
+        ("--fast", "--fast\necho Built"),
+        (">>> import acme", ">>> import acme\n>>> acme.greet = acme.other"),
         ("acme build --fast", "acme() { :; }\nacme build --fast"),
         ("acme build --fast", "```\n\n```text\nacme build --fast"),
         ("\nacme build --fast", ""),

@@ -47,14 +47,14 @@ def test_the_tools_suggestion_replaces_the_word_that_it_names(page, wrong, outpu
     [("python app.py", "python main.py"), ("uvicorn app:app", "uvicorn main:app")],
 )
 def test_a_command_gets_the_name_under_which_the_page_saves_the_file(page, wrong, right):
-    start = "Create `main.py`:\n\n" + fenced("import os\napp = os.sep", "python")
-    found = page(start + fenced(wrong)).proposals(names.file_name, wrong)
+    start = "Create `main.py`:\n\n" + fenced("import os\napp = os.sep\nprint(app)", "python")
+    found = page(start + fenced(wrong)).proposals(names.file_name, wrong, "Cannot find app")
     assert found == [start + fenced(right)]
 
 
 def test_a_cd_gets_the_prompt_of_its_block(page):
     text = fenced("$ acme new demo\n$ acme build", "console")
-    found = page(text).proposals(names.missing_cd, "acme build")
+    found = page(text).proposals(names.missing_cd, "acme build", "No project found")
     assert found == [text.replace("$ acme build", "$ cd demo\n$ acme build")]
 
 
@@ -98,3 +98,17 @@ def test_the_name_that_is_imported_is_the_first_that_was_missing(page):
     output = f"Traceback (most recent call last):\n{last}"
     found = page(text).proposals(imports.missing_import, "Path()", output, error=first)
     assert "from pathlib import Path" in found[0]
+
+
+@pytest.mark.parametrize(
+    ("saved", "output"),
+    [("print(1)", "ValueError in app.py"), ("PORT = 1", "can't open file 'app.py'")],
+)
+def test_a_failing_program_is_not_swapped_for_another_file(page, saved, output):
+    text = "Create `main.py`:\n\n" + fenced(saved, "python") + fenced("python app.py")
+    assert not page(text).proposals(names.file_name, "python app.py", output)
+
+
+def test_a_check_that_finds_faults_is_not_moved_to_another_folder(page):
+    text = fenced("mkdir empty\nacme lint")
+    assert not page(text).proposals(names.missing_cd, "acme lint", "a.py:1: unused import")
