@@ -13,7 +13,7 @@ _VERBS = {
     "run": "npm run",
     "remove": "npm uninstall",
 }
-_PACKAGE_KEYS = ("pkg", "package", "packages", "name", "script")
+_PACKAGE_KEYS = ("pkg", "pkgs", "package", "packages", "name", "script")
 
 
 def command(name: str, info: str, named: dict[str, str]) -> str:
@@ -41,6 +41,8 @@ def _from_words(typed: str) -> str:
     verb, _, rest = typed.partition(" ")
     if verb in ("install", "add", "i"):
         return f"npm install {rest}".strip()
+    if verb.startswith("create-"):
+        return f"npx {typed}"
     return f"{_VERBS[verb]} {rest}" if verb in _VERBS else ""  # only the site knows the program
 
 

@@ -13,7 +13,15 @@ from quickstarted.markup.text import Info, is_file_name
 
 _OPTION = re.compile(r":([\w-]+):(?:\s+(.*))?$")
 _CODE = ("code", "code-block", "sourcecode", "code-cell", "parsed-literal", "prompt")
-_LANGUAGES = {"doctest": "pycon", "testcode": "python", "testoutput": "text", "ipython": "ipython"}
+_LANGUAGES = {
+    "doctest": "pycon",
+    "testcode": "python",
+    "testoutput": "text",
+    "ipython": "ipython",
+    "jupyter-execute": "python",
+    "runblock": "pycon",
+    "exec_code": "python",
+}
 _TAB_SETS = ("tabs", "tab-set", "tab-set-code")
 _TABS = ("tab", "tab-item", "group-tab")
 _INCLUDES = ("include", "literalinclude", "mdinclude")

@@ -14,7 +14,7 @@ from quickstarted.markup.markdown_inline import inline
 from quickstarted.markup.markdown_rules import MAX_LEVEL, block_tokens
 from quickstarted.markup.outline import Outline
 from quickstarted.markup.source import SourceFile
-from quickstarted.markup.text import Info, attributes, parse_info, without_tags
+from quickstarted.markup.text import Info, attributes, is_file_name, parse_info, without_tags
 
 _FRONT_MATTER = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?=[\w#\"'-])(.*?\n)??\1[ \t]*(?:\n|$)", re.S)
 _ANCHOR = re.compile(r"\{(?:/\*|:)? ?#([\w.:-]+) ?(?:\*/)?\}$")
@@ -220,7 +220,7 @@ class _Reader:
             self.out.prose(self.out.link(label or named["href"], named["href"]))
         elif name in _NOTES:
             self.out.label(f"{name.title()}: {label}" if label else name.title())
-        elif name not in ("code", "codeblock") and (named or not is_markup):
+        elif name not in ("code", "codeblock") and (named or not is_markup or is_file_name(label)):
             self.out.label(label)
         # Most shortcodes have no end, nor has mkdocstrings' `::: module`.
         may_end = token.type != "shortcode" or container.is_group or name == "code"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -10,6 +11,8 @@ from typing import Any, Literal
 
 from quickstarted.events import PlanEntry
 from quickstarted.plan import commands, cues, files, python_session
+from quickstarted.plan.corrections import correction
+from quickstarted.plan.installing import FRESH_START
 from quickstarted.plan.kinds import PLAIN
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.steps import Doubt, Promise, Step
@@ -20,6 +23,7 @@ _RESULT_COMMENT = re.compile(r"\s*# ?(?:[=-]?>|(?i:outputs?|prints):) ?(.*)")
 _LOADED_BY_TOOLS = re.compile(
     r"config|settings|conftest|setup\.py|__init__|\.d\.ts|rc\.|^test_|[._](?:test|spec)\."
 )
+_TOOL_REACH = 12  # how many blocks may stand between a file and a tool that finds it
 _Outcome = tuple[Literal["run", "save", "skip"], str]
 
 
@@ -34,6 +38,9 @@ class Builder:
         self._opener = ""  # the command that has just opened Python's prompt
         self._generated = False  # a tool has made a project
         self._last_use = _last_uses(parts)
+        self._tools = [
+            index for index, part in enumerate(parts) if any(map(_finds_its_files, part.kept))
+        ]
         self._previous: Part | None = None
         for index, part in enumerate(parts):
             self._add(part, index)
@@ -155,6 +162,7 @@ class Builder:
             self._touched |= {PurePosixPath(name).name: name for name in means.operands}
         elif means.program == "cd":
             self._touched.clear()
+        self._generated &= text != FRESH_START
         self._generated |= means.role == "scaffold" or means.program == "git clone"
         return step
 
@@ -201,9 +209,14 @@ class Builder:
         example, path, uses = part.example, PurePosixPath(name), self._last_use
         if not (example and example.acts) or example.problem or saving.is_partial:
             return "save", saving.reason
-        self.steps[-1].awaits_a_command = uses.get(f"${name}", uses.get("", -1)) > index
-        is_used = any(uses.get(key, -1) > index for key in (path.stem, path.suffix, ""))
-        if is_used or self._generated or _LOADED_BY_TOOLS.search(path.name):
+        finds_it = any(
+            index < each <= index + _TOOL_REACH
+            for each in self._tools[bisect(self._tools, index) :][:1]
+        )
+        self.steps[-1].awaits_a_command = uses.get(f"${name}", -1) > index or finds_it
+        is_used = finds_it or any(uses.get(key, -1) > index for key in (path.stem, path.suffix))
+        is_loaded = _LOADED_BY_TOOLS.search(path.name) or example.uses & {"window", "document"}
+        if is_used or self._generated or is_loaded:
             return "save", saving.reason
         self._example(part)
         return "save", f"{saving.reason}; run too, since no command runs it"
@@ -213,6 +226,11 @@ class Builder:
         is_new = part.is_chosen or re.search(
             r"(?i)\b(?:create|replace|new file)\b", part.block.before
         )
+        if blank := re.search(r"(?<!['\"])<(?:YOUR|your)[\w -]*>", part.block.text):
+            filled = correction("replace", part.block, blank[0], "VALUE")
+            self.doubts.append(
+                Doubt(f"{name} has the placeholder {blank[0]}", (filled,), file=name)
+            )
         if saving.is_partial or (self._generated and saving.first_line and not is_new):
             what = f"the block at {part.place} may be only a part of {name}"
             self.doubts.append(Doubt(what, whole, f"{name}\n{part.block.text}", file=name))
@@ -242,11 +260,17 @@ class Builder:
             self.doubts.append(Doubt(what, (save,), text, needs_its_name=not is_an_order))
 
 
+def _finds_its_files(typed: Typed) -> bool:
+    """Whether it may be a tool, such as a test runner, that needs no file's name."""
+    names_one = commands.named_files(typed.text) or commands.LOCAL_URL.search(typed.text)
+    return typed.meaning.role == "use" and not names_one
+
+
 def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
     """For each word, the last part that could use a file of that name.
 
-    `$NAME` stands for a file that a command names, an ending for a file of that kind that no block
-    is, and "" for any file.
+    `$NAME` stands for a file that a command names, and an ending for a file of that kind that no
+    block is.
     """
     last: dict[str, int] = {}
     saved = {part.file for part in parts}
@@ -258,8 +282,6 @@ def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
         last |= {f"${name}": index for name in named}
         unknown = named - saved
         last |= {PurePosixPath(name).suffix or name: index for name in unknown}
-        if any(not commands.named_files(x) and not commands.LOCAL_URL.search(x) for x in used):
-            last[""] = index
     return last
 
 

@@ -46,8 +46,13 @@ def skip_sections(parts: Sequence[Part]) -> None:
             about_it = (
                 not has_project and not part.example and cues.ABOUT_THE_REPOSITORY.match(heading)
             )
-            if about_it or cues.NOT_FOR_NEWCOMERS.search(heading):
+            is_theirs = "your" in heading.lower()
+            if not is_theirs and (about_it or cues.NOT_FOR_NEWCOMERS.search(heading)):
                 reasons[part] = f'under "{heading}", which is not for a first use'
+        lead = cues.last_sentence(part.block.before)
+        is_open = part.is_block and not (part.is_chosen or part.skipped or part.kind == "output")
+        if is_open and cues.NOT_FOR_THIS_READER.search(lead):
+            reasons.setdefault(part, "the page gives it only for some readers")
     if any(
         (part.kept or part.example) and part not in reasons for part in blocks if not part.skipped
     ):
@@ -109,6 +114,7 @@ def _find_scaffolders(parts: Sequence[Part]) -> None:
 def _fill_project_names(parts: Sequence[Part]) -> None:
     """Any name will do for a new project. Other placeholders are the reader's to fill."""
     filled: set[str] = set()
+    made: set[str] = set()
     unnamed = False  # a wizard has asked for the project's name
     for part, each in _typed(parts):
         blanks, means = placeholders(each.text), each.meaning
@@ -118,16 +124,27 @@ def _fill_project_names(parts: Sequence[Part]) -> None:
                 NEWEST_FOLDER if blanks else f"{each.text} 2>/dev/null || {NEWEST_FOLDER}"
             )
             part.assumption = f"Took the folder at {part.place} for the one that the wizard made."
+        elif means.role == "install" and blanks and all("version" in x.lower() for x in blanks):
+            each.text = re.sub(rf"(?:@|==)(?:{'|'.join(map(re.escape, blanks))})", "", each.text)
+            part.assumption = f"Installed the latest version, where the page has {blanks[0]}."
         elif blanks and all(x in filled or (makes and _NAMES_A_PROJECT.search(x)) for x in blanks):
             filled.update(blanks)
             each.text = re.sub("|".join(map(re.escape, blanks)), _DEMO, each.text)
             part.assumption = f"Typed {_DEMO} for {blanks[0]}."
-        elif means.program == "cd" and re.search(r"path/to|\byour", each.text) and not filled:
+        elif means.program in ("cd", "source", ".") and _is_the_readers(each, made):
             each.skipped = "an alternative to the workspace, where any folder will do"
+        elif unset := re.match(r"\$\{?(\w+)\}?/bin/", each.text):
+            each.runs_as = f"${{{unset[1]}:+${unset[1]}/bin/}}{each.text[unset.end() :]}"
         elif blanks:
             each.skipped = f"it has the placeholder {blanks[0]}"
+        made.update(each.meaning.makes.split("/")[:1] if not each.skipped else ())
         if means.role == "scaffold" or means.program == "cd":
             unnamed = means.role == "scaffold" and not means.makes
+
+
+def _is_the_readers(each: Typed, made: set[str]) -> bool:
+    path = next(iter(each.meaning.operands), "")
+    return bool(re.search(r"path/to|\byour", path)) and path.partition("/")[0] not in made
 
 
 def _skip_other_managers(parts: Sequence[Part]) -> None:
@@ -171,10 +188,11 @@ def _skip_repeats(parts: Sequence[Part]) -> None:
     for part, each in _typed([part for part in parts if not part.is_chosen]):
         means = each.meaning
         lead = part.rows[each.row - 1] if each.row else cues.last_sentence(part.block.before)
-        first = scaffolds.setdefault(means.manager, each) if means.role == "scaffold" else each
-        if first is not each and means.manager in NODE_MANAGERS:
+        tool = means.manager if means.manager in NODE_MANAGERS else means.program
+        first = scaffolds.setdefault(tool, each) if means.role == "scaffold" else each
+        if first is not each:
             if first is previous and not first.meaning.makes and (means.makes,) in entered:
-                first.skipped, scaffolds[means.manager] = "an alternative", each
+                first.skipped, scaffolds[tool] = "an alternative", each
             else:
                 each.optional = True
         elif (
@@ -221,8 +239,11 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
 def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None:
     """Commands for a folder or a checkout that only a skipped command would have made."""
     unmade: set[str] = set()
+    has_package = has_project
     for part in parts:
-        has_project |= part.kind == "file" and not part.skipped
+        is_saved = part.kind == "file" and not part.skipped
+        has_project |= is_saved
+        has_package |= is_saved and part.file.endswith(("pyproject.toml", "setup.py", "setup.cfg"))
         lost = ""
         for each in part.commands:
             means = each.meaning
@@ -232,10 +253,16 @@ def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None
             if means.program == "cd" and unmade & set(means.operands) and not each.runs_as:
                 lost = "it is for a folder that a skipped command makes"
             if not part.is_chosen:
-                lacks = not has_project and needs_a_project(each.text)
+                is_editable = (
+                    re.search(r" (?:-e|--editable) ", each.text) and "install" in each.text
+                )
+                lacks = not (has_package if is_editable else has_project) and needs_a_project(
+                    each.text
+                )
                 each.skipped = lost or "it needs a project that the page does not make" * lacks
             unmade.discard(means.makes)
             made = means.role == "scaffold" or means.program.endswith((" clone", " init", " new"))
+            has_package |= not each.skipped and made
             has_project |= not each.skipped and (made or ">" in each.text)
 
 

@@ -29,7 +29,8 @@ FOREIGN_MANAGERS = words_of(
 _SAME_MANAGER = {"npx": "npm", "pnpx": "pnpm", "bunx": "bun", "uvx": "uv", "apt-get": "apt"}
 _TAKES_A_VALUE = words_of(
     "-r -c -e -i -f -t --requirement --constraint --editable --index-url --extra-index-url --with "
-    "--find-links --target --python --no-binary --only-binary --group --registry --prefix --extra"
+    "--find-links --target --python --no-binary --only-binary --group --registry --prefix --extra "
+    "--cpu --os --template --example --preset --omit --tag --framework --package -p --from"
 )
 _PREPARES = words_of(
     ". : alias cat cd chmod chown clear code cp deactivate echo exec exit export git ln ls mkdir "
@@ -38,20 +39,25 @@ _PREPARES = words_of(
 )
 _ONLY_ASKS = words_of("-h --help help -V --version version")
 _MAKES_A_PROJECT = words_of("create new init startproject quickstart generate scaffold")
+_MANAGES = words_of("init new venv sync ci update shell config pkg ensurepath")
 _ENDS = re.compile(r"\b(?:test|pytest|build|lint|check|train|migrate)\b(?!.*(?:watch|serve))")
 _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
 _PLACEHOLDER = re.compile(
     r"(?<![<\w])<[A-Za-z][\w .:/|,@=-]{0,60}(?<! )>"
+    r"|(?<=[@=])(?:%[A-Z_]+%|\{\{[^{}]+\}\})"
     r"|(?<!\S)(?:\[[\w<.-][^\]\n]*\]|\{\{? ?[\w-]+(?:\|[\w-]+)* ?\}\}?|\.\.\.|…)(?=[\s.]|$)"
 )
 _STANDS_IN = re.compile(
-    r"(?<![\w$])(?:path/to\b|your[-_A-Z]|YOUR[-_])|(?<= )[A-Z][A-Z_]{2,}(?=\s|$)|<[\w -]+>"
+    r"(?<![\w$])(?:path/to\b|/(?:Users|home)/\w+|your[-_A-Z]|YOUR[-_])"
+    r"|(?<= )[A-Z][A-Z_]{2,}(?=\s|$)|<[\w -]+>"
 )
 _METHODS = words_of("GET POST PUT PATCH DELETE HEAD OPTIONS EOF")
 _NEEDS_A_PROJECT = re.compile(
     r"(?:npm|pnpm|yarn|bun)(?: (?:install|i|ci|test|t|start|run \S+|build|dev|link|lint))?$"
-    r"|(?:uv |python3? -m )?pip3? install (?:\S+ )*(?:-e |-r |\.(?:\[|$))|python3? setup\.py"
-    r"|(?:poetry|pdm|uv|pipenv) (?:install|sync)(?: -\S+)*$|(?:make|tox|nox|pre-commit)\b"
+    r"|(?:uv |python3? -m )?pip3? install (?:\S+ )*(?:-e |--editable |-r |\.(?:\[|$))"
+    r"|python3? setup\.py"
+    r"|(?:poetry|pdm|uv|pipenv) (?:install|sync)(?: -\S+)*$"
+    r"|(?:make|tox|nox|pre-commit)\b(?!.* --(?:version|help))"
     r"|(?:python3? -m |(?:uv|poetry) run )?pytest(?: -\S+| tests/?)*$"
 )
 LOCAL_URL = re.compile(
@@ -70,7 +76,6 @@ class Meaning:
     extras: tuple[str, ...] = ()
     is_variant: bool = False  # a pre-release, a repository or an upgrade
     is_pinned: bool = False
-    is_global: bool = False
     purposes: frozenset[str] = field(default=frozenset())  # equal for alternatives to one another
     makes: str = ""  # a folder
     operands: tuple[str, ...] = ()
@@ -127,7 +132,6 @@ def _meaning(words: tuple[str, ...]) -> Meaning:
 
 
 def _of_a_manager(words: tuple[str, ...], program: str, manager: str, rest: list[str]) -> Meaning:
-    is_global = bool({"-g", "--global", "global", "tool"} & set(words[1:4])) or manager == "pipx"
     rest = rest[1:] if rest[:1] in (["pip"], ["global"], ["tool"]) else rest
     verb, *names = ["exec", *rest] if program.endswith("x") and program != "pipx" else rest or ["i"]
     if verb in ("install", "i", "add") or manager in FOREIGN_MANAGERS:
@@ -142,25 +146,13 @@ def _of_a_manager(words: tuple[str, ...], program: str, manager: str, rest: list
             extras=tuple(re.findall(r"[\w-]+", " ".join(re.findall(r"\w\[(.*?)\]", typed)))),
             is_variant=bool(re.search(variant, typed)),
             is_pinned=bool(re.search(r"\w(?:@[\d^~v]|[=<]=?\d)", typed)),
-            is_global=is_global,
             purposes=frozenset(
                 f"install {_upstream(name)}" for name in packages or [manager in NODE_MANAGERS]
             ),
         )
     if verb in ("create", "init") and names and manager in NODE_MANAGERS:
         verb, names = "exec", [f"create-{package_name(names[0])}", *names[1:]]
-    if verb in (
-        "init",
-        "new",
-        "venv",
-        "sync",
-        "ci",
-        "update",
-        "shell",
-        "config",
-        "pkg",
-        "ensurepath",
-    ):
+    if verb in _MANAGES:
         makes = names[0] if names and verb in ("init", "new") else ""
         purposes = frozenset([f"{verb} {manager in NODE_MANAGERS}"])
         return Meaning("prepare", f"{program} {verb}", manager, purposes=purposes, makes=makes)
@@ -242,7 +234,7 @@ def named_files(text: str) -> list[str]:
             word = word.rpartition("=")[2].removeprefix("./")
             if module := re.fullmatch(r"([a-z_][\w.]*):[a-z_]\w*", word):
                 names.append(module[1].replace(".", "/") + ".py")
-            elif before == "--app" and re.fullmatch(r"\w+", word):
+            elif before in ("--app", "--module", "-A") and re.fullmatch(r"\w+", word):
                 names.append(f"{word}.py")
             elif before == "node" and re.fullmatch(r"\w+", word):
                 names.append(f"{word}.js")

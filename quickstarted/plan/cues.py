@@ -31,6 +31,14 @@ THIS_SYSTEM = _cue(r"\b(?:linux|unix|ubuntu|debian|posix|bash|wsl|all platforms)
 OPTIONAL = _cue(
     r"\b(?:optional(?:ly)?|extras?|if you|can also|may also|additional|to (?:enable|use)|support)\b"
 )
+CONDITIONAL = _cue(r"^\W*(?:if you|or\b|alternatively|optionally|you (?:can|could|may) also)")
+NOT_FOR_THIS_READER = _cue(
+    r"\bnot recommended\b|^\W*to (?:develop|contribute)\b|^\W*or\b.*\bif you\b"
+    r"|\bif you(?:'re| are)? (?:use|using|have|on) (?:an? )?\W?"
+    r"(?:older|existing|pnpm|yarn|bun|deno|conda|AI)\b"
+)
+ANOTHER_WAY = _cue(r"\bmanual(?:ly)?\b|step.by.step|from scratch|existing (?:project|app)")
+ASIDE = _cue(r"^\*\*(?:tip|note|warning|hint|caution|danger|info|important)\b|^\[!\w+\]")
 LEAVE_RUNNING = _cue(r"\b(?:leave|keep) (?:\w+ ){0,3}running\b|\bin the background\b")
 OTHER_TERMINAL = _cue(r"\b(?:another|new|second|separate|different) (?:terminal|shell|console)\b")
 STOP = _cue(
@@ -57,7 +65,7 @@ FAILURE = _cue(
 NOT_TODAYS_WAY = _cue(
     r"\b(?:deprecated|removed|legacy|previously|used to|prior to|older versions?|instead of"
     r"|do not|don't|wrong|incorrect|pseudo-?code|imagine|suppose|assum(?:e|es|ing)|hypothetical"
-    r"|plugins?|experimental|upcoming)\b|^\W*(?:before|bad|old)\W*$|❌"
+    r"|plugins?|experimental|upcoming|if \S+ had|would)\b|^\W*(?:before|bad|old)\W*$|❌"
 )
 SEE_BELOW = _cue(
     r"(?:\b(?:should|will|'ll) (?:see|get|print|output)|\b(?:it|this|which) (?:prints|outputs))"

@@ -26,10 +26,10 @@ _ENDINGS = {
     "json5": "json json5",
     "jinja": "html jinja j2",
     "html+jinja": "html",
-    "javascript": "js mjs cjs jsx",
-    "js": "js mjs cjs jsx",
-    "typescript": "ts mts cts tsx",
-    "ts": "ts mts cts tsx",
+    "javascript": "js mjs cjs jsx ts",
+    "js": "js mjs cjs jsx ts",
+    "typescript": "ts mts cts tsx js mjs",
+    "ts": "ts mts cts tsx js mjs",
     "yaml": "yaml yml",
     "yml": "yaml yml",
     "markdown": "md",
@@ -39,14 +39,17 @@ _ENDINGS = {
     "jsonc": "json jsonc",
     "dotenv": "env",
 }
-_USUAL = f"{' '.join(_ENDINGS.values())} toml txt html css xml csv sql conf sh go java php".split()
+_USUAL = (
+    f"{' '.join(_ENDINGS.values())} toml txt html css xml csv sql conf sh go java php in".split()
+)
 _CODE = ("python", "py", "js", "javascript", "ts", "typescript", "json", "yaml")
 _COMMENT = re.compile(
-    r"(?:#|//|--|/\*|<!--)[ -]*"
+    r"""(?:#|//|--|/\*|<!--|\{#|\"{3})[ -]*"""
     r"(?:(?:file(?:name)?:?|contents? of|save (?:this )?(?:file )?as|in) +)?"
-    r"(\S+?):?(?: *\*/| *-->)?",
+    r"""([^\s,:"]+):?(?:[,(].*| +[-(].*| *(?:\*/|-->|#\}|\"{3}))?""",
     re.IGNORECASE,
 )
+_ONLY_SHOWS = re.compile(r"(?i)\b(?:does|generat\w+|inside the|unlike|see|from|output|import\w*)\b")
 _NAME = re.compile(r"(?<![\w./:$~{}-])(?!e\.g|i\.e)(\.?[\w/-]+(?:\.[\w-]+)*)")
 _WRITES = re.compile(
     r"\b(?:creat(?:e|ing)|sav(?:e|ed|ing)|writ(?:e|ing)|put|paste|place|copy|add|append|replace"
@@ -64,6 +67,7 @@ _ADDS = re.compile(r"\b(?:add|append|insert)\b.*\b(?:to|into|end of|bottom of)\b
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+"?)|//.*')
 _ELISION = re.compile(
     r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code|snip)"
+    r"|// (?:---cut---|@include)"
     r"|\.\.\.,?$|…$)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -90,6 +94,8 @@ def mentioned_name(block: Block) -> str | None:
     comment = _COMMENT.fullmatch(first.strip()[:200])
     before, after = _lead(block), re.split(r"\. |\n", block.after)[0]
     verb = _WRITES.search(before)
+    is_a_label = len(before) < 120 and before.endswith((":", "..."))
+    spans = [x for x in re.findall(r"`([^`]+)`", before) if is_a_label and is_file_name(x)]
     earlier = sentences(block.before)[-3:-1]
     candidates = [
         *([comment[1]] if comment else []),
@@ -97,7 +103,12 @@ def mentioned_name(block: Block) -> str | None:
         *(_NAME.findall(before) if verb or "file:" in before.lower() else []),
         *(_NAME.findall(after) if _SAVE_IT.match(after) else []),
         *(name for each in reversed(earlier) for name in _NEW_FILE.findall(each)),
+        *(spans if len(spans) == 1 and not _ONLY_SHOWS.search(before) else []),
     ]
+    if comment and "/" in comment[1] and is_file_name(comment[1]) and block.language not in _CODE:
+        return comment[1]
+    if comment and comment[1] == "package.json" and block.language.startswith("js"):
+        return comment[1]
     return next((name for name in candidates if suits(name, block)), None)
 
 
@@ -114,8 +125,8 @@ def fits(name: str, block: Block, example: Example | None) -> bool:
     """Like `suits`, but the language of code that has no label is taken from the code."""
     if example and block.language in PLAIN:
         block = replace(block, language=example.language)
-    is_typed_as_js = bool(example) and name.endswith((".js", ".mjs")) and block.language == "ts"
-    return (bool(example) or block.language not in PLAIN) and (suits(name, block) or is_typed_as_js)
+    is_known = name.rpartition(".")[2] in _USUAL or re.match(r"\.(?:env|\w+(?:rc|ignore))", name)
+    return bool(is_known) and (bool(example) or block.language not in PLAIN) and suits(name, block)
 
 
 def suits(name: str, block: Block) -> bool:
@@ -129,7 +140,7 @@ def suits(name: str, block: Block) -> bool:
     if language in PLAIN:  # where `acme.run` is likelier a function than a file
         return ending in _USUAL or not PurePosixPath(name).suffix
     if language not in _ENDINGS and language not in _USUAL:  # we do not know its ending
-        return ending == language or ending not in _USUAL
+        return ending == language or (ending not in _USUAL and not name[0].isupper())
     return ending in _ENDINGS.get(language, language).split()
 
 
@@ -176,7 +187,16 @@ class Files:
                 saving = self.save_whole(name, patched, f"{name}, with this diff applied")
                 return replace(saving, first_line=0)
             return Saving(None, f"a diff that fits no saved {name}", is_partial=True)
-        if _ELISION.search(text) or text[:1].isspace() or unsure:
+        if earlier and is_excerpt(text, earlier):
+            return Saving(None, f"it repeats a part of {name}")
+        is_cut = _ELISION.search(text) or text[:1].isspace()
+        if not is_cut and _adds_to(name, text, earlier, adds):
+            return (
+                self.append(name, text)
+                if earlier
+                else Saving(_write(name, text, ">>"), f"added to the end of {name}", 0, True)
+            )
+        if is_cut or unsure:
             if earlier:
                 return Saving(None, f"only a part of {name}", is_partial=True)
             command = f"[ -e {shlex.quote(name)} ] || {{ {_write(name, text)}\n}}"
@@ -186,6 +206,19 @@ class Files:
             return self.append(name, text)
         again = " again" if earlier else ""
         return self.save_whole(name, text, f"as {name}{again}, from {named_by}")
+
+
+def is_excerpt(text: str, whole: str) -> bool:
+    part, whole = " ".join(text.split()), " ".join(whole.split())
+    return part != whole and part in whole
+
+
+def _adds_to(name: str, text: str, earlier: str | None, says_to_add: bool) -> bool:
+    """Whether the text can go at the end of the file and mean what the page means."""
+    if earlier and name.endswith((".toml", ".ini", ".cfg")) and text.lstrip().startswith("["):
+        old, new = (set(re.findall(r"(?m)^\[.*\]", each)) for each in (earlier, text))
+        return not old & new
+    return says_to_add and not earlier and name.endswith((".py", ".txt", ".env"))
 
 
 def _write(name: str, text: str, redirect: str = ">") -> str:

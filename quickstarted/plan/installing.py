@@ -5,9 +5,11 @@ from __future__ import annotations
 import shlex
 from dataclasses import dataclass, replace
 
+from quickstarted.plan import cues
 from quickstarted.plan.choices import REGISTRY_MANAGERS
 from quickstarted.plan.parts import Part, Typed
 
+FRESH_START = "mkdir -p /workspace/by-hand && cd /workspace/by-hand"
 _STARTS_A_PROJECT = {"uv": "uv init --bare", "poetry": "poetry init -n", "pdm": "pdm init -n"}
 
 
@@ -21,7 +23,8 @@ class OwnPackage:
 
 
 def _installs(part: Part) -> bool:
-    return any(each.meaning.role == "install" and not each.optional for each in part.kept)
+    installs = (each for each in part.kept if each.meaning.role == "install" and not each.optional)
+    return any(each.meaning.packages not in (("pip",), ("npm",)) for each in installs)
 
 
 def _uses(part: Part) -> bool:
@@ -33,14 +36,15 @@ def with_installs(parts: list[Part], own: list[OwnPackage]) -> list[Part]:
     """`own` is empty if the task prepares the workspace itself."""
     first_use = next((index for index, part in enumerate(parts) if _uses(part)), None)
     install = next((index for index, part in enumerate(parts) if _installs(part)), None)
-    if first_use is not None and install is not None and install > first_use:
-        parts = _install_first(parts, first_use, install)
-    elif first_use is not None and install is None:
-        parts = [*parts[:first_use], *_own_install(parts, first_use, own), *parts[first_use:]]
+    if first_use is not None and (install is None or install > first_use):
+        moved = _install_first(parts, first_use, install) if install else None
+        added = _own_install(parts, first_use, own)
+        parts = moved or [*parts[:first_use], *added, *parts[first_use:]]
+    parts = _with_fresh_starts(parts)
     return _with_project(parts)
 
 
-def _install_first(parts: list[Part], first_use: int, install: int) -> list[Part]:
+def _install_first(parts: list[Part], first_use: int, install: int) -> list[Part] | None:
     """Only if all that comes between could need it, and none of it prepares for it."""
     part, between = parts[install], parts[first_use:install]
     names = {name for each in part.kept for name in each.meaning.packages}
@@ -49,17 +53,18 @@ def _install_first(parts: list[Part], first_use: int, install: int) -> list[Part
         for earlier in between
         for each in earlier.kept
     )
-    text = " ".join(earlier.block.text for earlier in between).lower().replace("_", "-")
+    first_uses = [earlier for earlier in between if _uses(earlier)][:3]
+    text = " ".join(earlier.block.text for earlier in first_uses).lower().replace("_", "-")
     is_needed = any(name.rpartition("/")[2].partition("-")[0] in text for name in names)
     is_needed |= bool(names) and "install" in part.block.heading.lower()
     if prepared or not is_needed or _uses(part):
-        return parts
+        return None
     part.assumption = f"Ran the install at {part.place} first, although it comes after its use."
     return [*parts[:first_use], part, *between, *parts[install + 1 :]]
 
 
 def _own_install(parts: list[Part], first_use: int, own: list[OwnPackage]) -> list[Part]:
-    if any(each.meaning.manager in REGISTRY_MANAGERS for part in parts for each in part.kept):
+    if any(each.meaning.manager in REGISTRY_MANAGERS for each in parts[first_use].kept):
         return []  # `npx` and `uvx` fetch it themselves
     language = next((part.example.language for part in parts if part.example), None)
     manager = {"python": "pip", "javascript": "npm"}.get(language or "")
@@ -72,6 +77,25 @@ def _own_install(parts: list[Part], first_use: int, own: list[OwnPackage]) -> li
     text = f"{package.manager} install {'-g ' * is_tool}{shlex.quote(package.name)}"
     why = f"the page has no install, and {package.evidence} names that package"
     return [_added(parts[first_use], text, f"Ran `{text}`: {why}.")]
+
+
+def _with_fresh_starts(parts: list[Part]) -> list[Part]:
+    """After a scaffolder, a section that does the same by hand starts in a folder of its own."""
+    result: list[Part] = []
+    scaffolded: tuple[str, ...] | None = None  # the headings of the scaffolder
+    for part in parts:
+        headings = part.block.headings
+        is_another = scaffolded is not None and any(
+            cues.ANOTHER_WAY.search(x) for x in headings if x not in scaffolded
+        )
+        if is_another and not part.is_left_out and part.kind in ("commands", "file"):
+            start = _added(part, FRESH_START, f"Started again in an empty folder at {part.place}.")
+            result += [replace(start, kind="stop", commands=[]), start]
+            scaffolded = None
+        elif any(each.meaning.role == "scaffold" for each in part.kept):
+            scaffolded = headings
+        result.append(part)
+    return result
 
 
 def _with_project(parts: list[Part]) -> list[Part]:

@@ -33,6 +33,7 @@ _BINDING_FIELDS = {
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _LOADS = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|\bimport\()\s*["']([^"']+)["']""")
 _ELSEWHERE = re.compile(r"https?:|npm:|jsr:|bun:")
+_OTHER_SHEBANG = re.compile(r"#!(?!.*\bnode\b)")
 _Edit = tuple[int, int, str]  # the bytes to replace, and the new text
 
 
@@ -85,8 +86,8 @@ def read_block(rows: Sequence[str], language: str) -> Example:
         )
     if root.has_error and not example.problem:
         example.problem = "it is not complete JavaScript"
-    elif loaded and all(map(_ELSEWHERE.match, loaded)):
-        example.problem = "it is for a browser, Deno or Bun"
+    elif (loaded and all(map(_ELSEWHERE.match, loaded))) or _OTHER_SHEBANG.match(rows[0]):
+        example.problem = "it is for a browser, or another runtime than Node"
     if not example.problem:
         edits = _describe(example, root, nodes)
         statements = [

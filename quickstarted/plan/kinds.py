@@ -22,8 +22,9 @@ SESSIONS = words_of(
 PLAIN = words_of("text txt plain plaintext none default") | {""}
 _WINDOWS = words_of("powershell pwsh ps ps1 ps1con pwsh-session posh cmd bat batch dos doscon")
 _OTHER_SHELLS = words_of("fish csh tcsh nu nushell elvish xonsh")
-_PROGRAMS = NODE_TOOLS | words_of(
+PROGRAMS = NODE_TOOLS | words_of(
     "apk apt apt-get bash brew bun bundle bunx cargo cat cd chmod cmake composer conda cp curl "
+    "django-admin "
     "deactivate deno dnf docker dotnet echo export gem git go gradle hatch java kubectl ln ls "
     "make mamba micromamba mkdir mv mvn pdm php pip pip3 pipenv pipx pixi poetry pytest python "
     "python3 rm ruby rustup sed sh source . sudo tar touch unzip uv uvx virtualenv wget yum"
@@ -57,6 +58,7 @@ _OUTPUT_LINE = re.compile(
     r"\s*(?:[^\x00-\x7f]|[A-Z][\w.-]*(?:[:,!]|$| \w+ \w| \w+[.!]$)"
     r"|\d|[=+|*>-]|\[[^ \[]|\{(?:$|[\"'])|\.\.\.)"
 )
+_HELP_HEADING = re.compile(r"\s*(?:Usage|Options|Commands|Examples|Aliases|Description):?\s*$")
 _DRAWING = re.compile(r"\s*(?:[─-╿]|Usage: )")
 SAMPLE_OUTPUT = "sample output"
 
@@ -65,7 +67,7 @@ SAMPLE_OUTPUT = "sample output"
 class ShellReader:
     """Reads blocks in order, and learns the programs that the pages install or run."""
 
-    programs: set[str] = field(default_factory=lambda: set(_PROGRAMS))
+    programs: set[str] = field(default_factory=lambda: set(PROGRAMS))
     installed: set[str] = field(default_factory=set)
 
     def read(self, block: Block, rows: list[str]) -> list[Command] | str:
@@ -86,7 +88,8 @@ class ShellReader:
 
     def is_command(self, text: str) -> bool:
         """Whether a code span in the prose is a whole command."""
-        return " " in text and _program(text) in self.programs and not _NOT_A_COMMAND.match(text)
+        is_whole = " " in text or text in self.installed or text == "pytest"
+        return is_whole and _program(text) in self.programs and not _NOT_A_COMMAND.match(text)
 
     def _read(self, block: Block, rows: list[str]) -> list[Command] | str:
         language = block.language.lower()
@@ -97,6 +100,8 @@ class ShellReader:
             return "for Windows"
         caption = block.title or block.before.rpartition("\n")[2].strip("* ")
         if _OUTPUT_TITLE.fullmatch(caption) and not self._is_typed(code):
+            return SAMPLE_OUTPUT
+        if not transcript.prompt_of(rows) and sum(map(bool, map(_HELP_HEADING.match, rows))) > 1:
             return SAMPLE_OUTPUT
         if language not in SCRIPTS | SESSIONS | PLAIN:
             return self._mislabelled(rows, code) or f"{language} code, with no file name"
@@ -235,7 +240,7 @@ def _leads_to_output(block: Block) -> bool:
 @functools.lru_cache(maxsize=4096)
 def is_misspelt(word: str, likeness: float = 0.66) -> bool:
     """Whether it is a letter or two away from a common tool."""
-    alike = [name for name in _PROGRAMS if name[0] == word[0] and len(word) > 2 and name != word]
+    alike = [name for name in PROGRAMS if name[0] == word[0] and len(word) > 2 and name != word]
     return bool(difflib.get_close_matches(word, alike, 1, likeness))
 
 

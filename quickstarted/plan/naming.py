@@ -54,6 +54,14 @@ def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> boo
         if _may_be(part, name):
             unnamed.append(part)
     mention = re.compile(rf"(?<![\w.-]){re.escape(name)}\b")
+    stem = re.escape(name.removesuffix(".py").rpartition("/")[2])
+    if needed := re.search(rf"\b{stem}:(\w+)", user.block.text):  # as in `uvicorn main:app`
+        unnamed = unnamed[
+            next(
+                (i for i, x in enumerate(unnamed) if x.example and needed[1] in x.example.defines),
+                len(unnamed),
+            ) :
+        ]
     first = _likeliest(unnamed, mention, user, recent, exists=exists)
     if first is None:
         if exists and any(x.example for x in unnamed):
@@ -61,10 +69,16 @@ def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> boo
                 each.guess = f"a block before it may be meant to change {name}"
         return False
     said = any(map(mention.search, (first.block.before, first.block.after, user.block.before)))
-    _save(first, name, user, said)
+    _save(top := first, name, user, said)
     for each in user.kept if not said and first.block.headings != user.block.headings else ():
         each.guess = first.guess
     defined = set(first.example.defines if first.example else ())
+    lacking = set(first.example.uses if first.example else ())
+    for earlier in unnamed[unnamed.index(first) + 1 :]:  # the blocks that it builds on
+        if earlier.example and not earlier.example.problem and earlier.example.defines & lacking:
+            lacking = (lacking - earlier.example.defines) | earlier.example.uses
+            top.appends = True
+            _save(top := earlier, name, user, said)
     for later in reversed(unnamed[: unnamed.index(first)]):
         if later.example and not later.example.problem and later.example.uses & defined:
             _save(later, name, user, said)
@@ -83,6 +97,7 @@ def _likeliest(
 ) -> Part | None:
     mentioned = [x for x in unnamed if mention.search(x.block.before[-200:])]
     near = [x for x in unnamed if x.block.headings == user.block.headings or x is recent[-1]]
+    near = near or [x for x in unnamed[:1] if ":" in user.block.text and x.example and not exists]
     near = [x for x in near if x.example or x.block.language not in PLAIN]
     if user.example or user.kept[0].meaning.role != "use" or exists:
         near = [x for x in near if bool(x.example) == (exists and not user.example)]

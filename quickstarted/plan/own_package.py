@@ -19,6 +19,7 @@ from quickstarted.markup.failures import ReadError
 from quickstarted.markup.page import Page
 from quickstarted.markup.project import read_text, real
 from quickstarted.plan.installing import OwnPackage
+from quickstarted.plan.kinds import PROGRAMS, SCRIPTS, SESSIONS
 
 _NAME = r"(?:@[\w.-]+/)?[A-Za-z0-9][\w.-]*"
 _IMPORTS = {
@@ -27,6 +28,12 @@ _IMPORTS = {
     ),
     "npm": re.compile(rf"""(?:\bfrom |\brequire\()["']({_NAME})["'/]"""),
 }
+_PROGRAM = re.compile(r"^(?:\$ )?([a-z][a-z0-9-]{2,}) (?:-|[a-z]+\b(?![(.]))", re.MULTILINE)
+_SIGNS = {
+    "pip": re.compile(r"(?i)\bpython\b|\.py\b|\bpip\b"),
+    "npm": re.compile(r"(?i)\bnode\.?js\b|package\.json|\bnpm\b"),
+}
+_WITH_ITS_LANGUAGE = re.compile(r"(?:py(?:thon)?|node)-.*|.*-(?:py(?:thon)?|js)")
 _LINKS = {
     "pip": re.compile(rf"//[^/]*pypi[^/]*/(?:project|pypi|p)/({_NAME})"),
     "npm": re.compile(rf"//[^/]*npm[^/]*/package/({_NAME})"),
@@ -66,26 +73,31 @@ def _from_links(pages: Sequence[Page]) -> Iterator[OwnPackage]:
 
 
 def _from_name(pages: Sequence[Page]) -> Iterator[OwnPackage]:
-    """An imported module that the title, or else the prose again and again, calls the project."""
+    """A module or a program that the title, or the prose again and again, calls the project."""
     code = "\n".join(block.text for page in pages for block in page.blocks[:10])
     prose = " ".join(each.block.text for page in pages for each in page.passages[:50])
-    prose = re.sub(r"`[^`]*`|\]\([^)]*\)", " ", prose)
-    titled = _words(" ".join(page.title for page in pages))
-    said = _words(prose)
-    for manager, pattern in _IMPORTS.items():
-        for name in dict.fromkeys(pattern.findall(code)):
-            word = name.lower().replace("_", "-")
-            longer = (x for x in (*titled, *said) if x != word and word in x.split("-"))
-            is_standard = name in sys.stdlib_module_names
-            if (
-                not is_standard
-                and (titled[word] or said[word] > 2)
-                and not any(
-                    re.fullmatch(r"(?:py(?:thon)?|node)-.*|.*-(?:py(?:thon)?|js)", x)
-                    for x in longer
-                )
-            ):
-                yield OwnPackage(manager, word, "the page")
+    title = " ".join(page.title for page in pages)
+    titled = _words(f"{title} {title.replace(' ', '')}")
+    said = _words(re.sub(r"`[^`]*`|\]\([^)]*\)", " ", prose))
+    found = [(manager, x) for manager, pattern in _IMPORTS.items() for x in pattern.findall(code)]
+    ecosystems = [name for name, sign in _SIGNS.items() if sign.search(f"{code} {prose}")]
+    shell = "\n".join(
+        x.text
+        for page in pages
+        for x in page.blocks[:10]
+        if x.language in SCRIPTS | SESSIONS or x.text.startswith("$ ")
+    )
+    found += [(ecosystems[0], x) for x in _PROGRAM.findall(shell) if len(ecosystems) == 1]
+    for manager, name in dict.fromkeys(found):
+        word = name.lower().replace("_", "-")
+        longer = (x for x in (*titled, *said) if x != word and word in x.split("-"))
+        has_another_name = any(map(_WITH_ITS_LANGUAGE.fullmatch, longer))
+        is_general = name in sys.stdlib_module_names or name in PROGRAMS
+        is_installed = re.search(rf"(?i)\b{re.escape(name)}\W{{0,3}}(?:is )?installed", prose)
+        if (titled[word] or said[word] > 2 or is_installed) and not (
+            is_general or has_another_name
+        ):
+            yield OwnPackage(manager, word, "the page")
 
 
 def _words(text: str) -> Counter[str]:

@@ -14,6 +14,7 @@ from quickstarted.plan.parts import Part, Typed
 
 NEWEST_FOLDER = '[ -f package.json ] || cd -- "$(ls -td -- */ | sed -n 1p)"'
 _SPAN = re.compile(r"`+ ?(?:\$ )?([^`]+?) ?`+")
+_LINE_OF_ITS_OWN = re.compile(r"^(?:`(?:\$ )?|\$ )([^`\s]+ [^`\n]+)`?$", re.MULTILINE)
 _TELLS_TO_RUN = re.compile(
     r"\b(?:run(?:ning)?|execut(?:e|ing)|start|launch|typ(?:e|ing)|install\w*|then)\b", re.I
 )
@@ -32,7 +33,14 @@ def with_prose_steps(parts: Sequence[Part], shell: ShellReader) -> list[Part]:
             reader.note(part)
             result.append(part)
         elif not part.skipped:
-            result += reader.steps(part, parts[index + 1 : index + 6])
+            above = (
+                parts[index - 1].block.text if index and parts[index - 1].kind == "prose" else ""
+            )
+            is_aside = cues.ASIDE.match(part.block.text) or (
+                cues.ASIDE.match(above) and len(above) < 60
+            )
+            steps = reader.steps(part, parts[index + 1 : index + 6], is_aside=bool(is_aside))
+            result += steps
     return _with_visits_after_servers(result)
 
 
@@ -40,10 +48,10 @@ def _with_visits_after_servers(parts: list[Part]) -> list[Part]:
     """A sentence may give the address just above the command that starts the server."""
     is_up = False
     for index, part in enumerate(parts):
-        following = parts[index + 1 : index + 2]
-        starts = any(serves(x.text) for each in following for x in each.kept)
-        if part.kind == "visit" and starts and not is_up:
-            parts[index : index + 2] = [*following, part]
+        ahead = range(index + 1, min(index + 6, len(parts)))
+        later = next((i for i in ahead if not parts[i].is_left_out), index)
+        if part.kind == "visit" and not is_up and any(serves(x.text) for x in parts[later].kept):
+            parts.insert(later, parts.pop(index))
         is_up |= any(serves(each.text) for each in parts[index].kept)
     return parts
 
@@ -71,14 +79,20 @@ class _ProseReader:
             if re.search(r"\b(?:cd|pushd) ", each.text):
                 self._folder = None
 
-    def steps(self, part: Part, following: Sequence[Part]) -> Iterator[Part]:
+    def steps(self, part: Part, following: Sequence[Part], *, is_aside: bool) -> Iterator[Part]:
         cd_follows = any(each.text.startswith("cd ") for x in following for each in x.kept)
+        for text in _LINE_OF_ITS_OWN.findall(part.block.text):
+            if self._is_step(text, f"Run `{text}`") and not is_aside:
+                yield self._command(part, text)
         for sentence in cues.sentences(part.block.text.replace("\n", " ")):
             if any(text in sentence for text in part.marks.skip_line):
                 continue
             if cues.STOP.search(sentence):
                 yield replace(part, kind="stop", rows=[sentence])
             commands = [text for text in _SPAN.findall(sentence) if self._is_step(text, sentence)]
+            commands = [
+                x for x in commands if not is_aside or (meaning(x).packages and not self._installed)
+            ]
             if self._folder is not None and not cd_follows and cues.ENTER_FOLDER.search(sentence):
                 enters = any(text.startswith("cd ") for text in commands)
                 commands = commands if enters else [self._cd(), *commands]
@@ -104,6 +118,8 @@ class _ProseReader:
         if text in self._typed or not self._shell.is_command(text) or placeholders(text):
             return False
         means = meaning(text)
+        if " " not in text and not re.search(rf"(?i)\brun(?:ning)? `{re.escape(text)}`", sentence):
+            return False  # only the name of a package
         if means.role == "install" and means.packages:
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
             return needed and not set(means.packages) <= self._installed
@@ -121,7 +137,9 @@ class _ProseReader:
             return self._folder is not None
         if named_files(text):
             return self._has_code and means.role == "use"
-        return self._has_project and (means.role != "prepare" or "activate" in text)
+        return (self._has_project or self._has_code) and (
+            means.role != "prepare" or "activate" in text
+        )
 
     def _command(self, passage: Part, text: str) -> Part:
         part = _at(passage, text)

@@ -52,7 +52,7 @@ def read_session(rows: Sequence[str]) -> Example:
     body = [node for each in entries if (tree := parse(each.source)) for node in tree.body]
     example = _described("\n".join(lines), body)
     example.is_transcript = True
-    example.acts = example.acts or any(isinstance(node, ast.Expr) for node in body)
+    example.acts = example.acts or any(isinstance(node, ast.Expr | ast.Assign) for node in body)
     example.pieces = [Piece(each.line, each.source, echo=True) for each in entries]
     example.may_fail = {each.line: each.raises for each in entries if each.raises}
     example.shown = [
@@ -97,6 +97,7 @@ def _described(source: str, body: Sequence[ast.stmt]) -> Example:
         uses=frozenset(uses | (later - defined)),
         unused_imports=frozenset(imports.keys() - read),
         acts=any(map(_acts, body)),
+        exports=any(isinstance(each, ast.ImportFrom) and each.level for each in body),
         only_declares=not any(_acts(each) for each in body if not isinstance(each, _DEFINITIONS)),
     )
 

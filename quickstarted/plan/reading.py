@@ -10,7 +10,7 @@ from quickstarted.plan.examples import Example
 from quickstarted.plan.kinds import PLAIN, SAMPLE_OUTPUT, SESSIONS, ShellReader, is_windows_line
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.selectors import Selectors
-from quickstarted.shell.transcript import prompt_of
+from quickstarted.shell.transcript import commands, prompt_of
 
 _LOOKS_LIKE_PYTHON = re.compile(r"^(?:import [\w.]+(?:$|,| as )|from [\w.]+ import )", re.M)
 _LOOKS_LIKE_JAVASCRIPT = re.compile(
@@ -54,6 +54,8 @@ class BlockReader:
         if name := part.marks.save or self._selectors.saved_name(block, is_commands=is_commands):
             part.kind, part.file, part.named_by, part.is_chosen = "file", name, "`save`", True
             part.example = self._code(part)
+        elif session and (found := _commands_after_arrows(rows, self.shell)):
+            part.kind, part.commands = "commands", found
         elif session:
             part.kind, part.example = "example", python.read_session(rows)
         elif not isinstance(typed, str):
@@ -121,12 +123,25 @@ class BlockReader:
             return python.read_block(rows)
         if _LOOKS_LIKE_JAVASCRIPT.search(text):
             return javascript.read_block(rows, "js")
-        if not self._language or "(" not in text or cues.SEE_BELOW.search(part.block.before):
+        if (
+            not self._language
+            or not re.search(r"[(=]", text)
+            or cues.SEE_BELOW.search(part.block.before)
+        ):
             return None
         in_python = self._language == "python"
         example = python.read_block(rows) if in_python else javascript.read_block(rows, "js")
         goes_on = example.uses & self._defined and not cues.output_certainty(part.block)
         return example if goes_on or (example.defines and example.uses & self._defined) else None
+
+
+def _commands_after_arrows(rows: list[str], shell: ShellReader) -> list[Typed]:
+    """Some pages write a shell's prompt as `>>>`."""
+    typed = [row[4:] for row in rows if row.startswith(">>> ")]
+    if not typed or not all(shell.is_command(x) and python.parse(x) is None for x in typed):
+        return []
+    found = commands([re.sub("^>>> ", "$ ", row) for row in rows], bare=False)
+    return [Typed(each.text, each.row, each.output, each.output_row) for each in found]
 
 
 def _sessions_in(part: Part) -> Iterator[Example]:

@@ -61,6 +61,7 @@ class Tabs:
             bool(_WINDOWS.search(label)),
             min(self._selected(below) for _, labels in inner for below in ["", *labels]),
             label.casefold() not in self._taken,
+            label.casefold() != "npm",  # it comes with Node, and the others may not be there
             bool(linux and linux[1]),  # the default image is Debian
         )
 

@@ -36,6 +36,10 @@ def name_from_prose(parts: Sequence[Part]) -> None:
                     names = [x for x in names if not _claim(last, x, taken)]
                 announced |= dict.fromkeys(names if _MAKES.search(sentence) else (), _REACH)
             continue
+        if part.block.headings != (last.block.headings if last else ()):
+            announced |= {
+                name: 1 for name in _NAME.findall(part.block.heading) if name not in taken
+            }
         for name in [x for x in reversed(announced) if _claim(part, x, taken)]:
             del announced[name]
         if part.block.language.startswith("json") and _PACKAGE_KEYS.search(part.block.text):
@@ -44,7 +48,7 @@ def name_from_prose(parts: Sequence[Part]) -> None:
         opened = (
             x for each in part.kept if each.meaning.program in _OPENS for x in each.meaning.operands
         )
-        announced |= dict.fromkeys((name for name in opened if name not in taken), 1)
+        announced |= dict.fromkeys(opened, 2)
         last = part
 
 
@@ -74,7 +78,9 @@ def add_to_files(parts: Sequence[Part]) -> None:
         if part.kind == "file" and example and not part.appends:
             current, names, waiting, has_run = part, set(example.defines), [], False
         elif current and part.kind == "example" and example and not example.is_transcript:
-            if _goes_on(part, current, names):
+            if files.is_excerpt(part.block.text, current.block.text):
+                part.skipped = f"it repeats a part of {current.file}"
+            elif _goes_on(part, current, names) or (has_run and example.defines & names):
                 names |= example.defines
                 waiting.append(part)
                 what = f"the block at {part.place} may belong in {current.file}"
@@ -94,7 +100,8 @@ def _goes_on(part: Part, file: Part, names: set[str]) -> bool:
     assert example and file.example
     only_defines = not (example.imports or example.acts) and bool(example.defines - names)
     same_language = example.language == file.example.language and not example.problem
-    return same_language and bool(example.uses & names or only_defines)
+    is_optional = cues.CONDITIONAL.search(cues.last_sentence(part.block.before))
+    return same_language and not is_optional and bool(example.uses & names or only_defines)
 
 
 def _runs(part: Part, file: str) -> bool:

@@ -28,6 +28,7 @@ _SHOWS_A_FAILURE = re.compile(
     r"(?<!\b0 )(?<!\bno )(?:error|exception|fail(?:ed|ure)|fatal|invalid|problem|denied)s?\b", re.I
 )
 _STANDS_IN = re.compile(r"(?i)(?:^|[/_-])(?:my|your|some|example|sample|foo|path|file|project|src)")
+_CHECKER = re.compile(r"lint\b|flake|\b(?:ruff|mypy|pyright|bandit|check)\b|spell\b")
 _ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
 
 
@@ -51,6 +52,18 @@ def is_the_failure_shown(observed: Observed) -> bool:
     if any(covers(output.lower(), x) or any(covers(x, y) for y in own) for x in errors):
         return True
     return bool(printed) and covers(output, shown) and covers(shown.lower(), printed[-1])
+
+
+def has_found_faults(observed: Observed) -> bool:
+    """A linter that reports on the page's sample has done its job, although it exits 1."""
+    step, result = observed.step, observed.result
+    is_a_checker = step.role == "use" and _CHECKER.search(step.typed) and result.exit_code == 1
+    is_a_report = re.search(
+        r"\b[1-9]\d* (?:problem|error|issue|warning|file)s?\b|\.\w+:\d+:\d+", result.output
+    )
+    return bool(is_a_checker and is_a_report) and not (
+        _ERROR_NAME.search(result.output) or step.shown or diagnose(result.output).kind == Kind.API
+    )
 
 
 def has_crashed(progress: Progress, observed: Observed) -> bool:
@@ -191,12 +204,15 @@ def _missing_program(progress: Progress, observed: Observed, program: str) -> Fi
 def _has_another_name(progress: Progress, step: Step, name: str) -> bool:
     """Whether the page has made a file that is plainly the one which this step lacks."""
     suffix, steps = PurePosixPath(name).suffix, progress.plan.steps
-    used = " ".join(each.typed for each in steps if each.kind == "command")
+    steps = steps[: steps.index(step)]
+    if steps and steps[-1].kind == "save" and PurePosixPath(steps[-1].file).suffix == suffix != "":
+        return True
+    used = " ".join(each.typed for each in progress.plan.steps if each.kind == "command")
     if suffix and any(
         x.endswith(suffix) and PurePosixPath(x).stem not in used for x in progress.saved
     ):
         return True
-    before = (each.typed for each in steps[: steps.index(step)][-20:] if each.kind == "command")
+    before = (each.typed for each in steps[-20:] if each.kind == "command")
     made = {*progress.saved, *(x for text in before for x in made_files(text))}
     return bool(difflib.get_close_matches(name, made - {name}, 1, 0.85))
 

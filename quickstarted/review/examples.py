@@ -22,6 +22,7 @@ _USUALLY_IMPORTED = words_of(
 # Also the names of modules, but likelier those of a reader's variables.
 _VARIABLES = words_of("string code token array email html queue test types url stream")
 _MODULE_LACKS = re.compile(r"cannot import name|module '\S+' has no attribute|export (?:named )?'")
+_SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
 _READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
 
 
@@ -85,6 +86,8 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
 
     if step.may_fail:
         return finding("worked", "")
+    if step.origin.passage:
+        return finding("fragment", "the site's hidden set-up failed here")
     is_gone = _MODULE_LACKS.search(cause.line) and cause.name in step.typed
     if (
         is_gone
@@ -95,6 +98,9 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
         return finding("broken", cause.line)
     if example.uses & progress.unfinished:
         return finding("fragment", "it builds on an example that did not finish")
+    line = (step.typed.split("\n")[origin.line - 1 : origin.line] or [""])[0]
+    if cause.kind not in (Kind.API, Kind.NAME) and _SERVICE.search(line) and "import" not in line:
+        return finding("fragment", "it needs a database or another service")
     if cause.kind == Kind.NAME:
         if _never_imports(progress, cause.name):
             return finding("broken", f"{cause.line}, and the page never imports it")

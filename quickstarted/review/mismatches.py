@@ -43,6 +43,8 @@ class Mismatches:
         progress = self._progress
         if step.example:
             is_ambient = _AMBIENT.search(f"{step.block.before[-200:]}\n{step.block.text}")
+            if progress.has_server and not step.example.may_serve:  # the value may race with it
+                return False
             is_own = not (step.borrows_from_afar or step.guess)
             return not progress.reached or (is_own and (progress.is_near(step) or not is_ambient))
         runs_a_block = any(name in progress.saved for name in named_files(step.typed))

@@ -134,9 +134,8 @@ class Reviewer:
             return None
         if stopped := commands.judge_interruption(progress, observed):
             return stopped
-        if (step.may_fail and not observed.result.not_found) or commands.is_the_failure_shown(
-            observed
-        ):
+        is_meant = commands.is_the_failure_shown(observed) or commands.has_found_faults(observed)
+        if is_meant or (step.may_fail and not observed.result.not_found):
             return None
         return commands.judge_failure(progress, observed)
 
