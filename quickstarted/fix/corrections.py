@@ -16,7 +16,7 @@ from quickstarted.run.task_edit import task_edit
 from quickstarted.task.loading import is_page_only
 
 # Nothing here opens a host, grants anything or leaves a step untested.
-_ALLOWED = {"budgets", "tools", "save", "run", "include", "leave_running"}
+_ALLOWED = {"budgets", "tools", "save", "run", "include", "replace", "leave_running"}
 _PLACEHOLDER = re.compile(r"\b(?:COMMAND|FILE|VALUE|ANSWER)\b")
 
 

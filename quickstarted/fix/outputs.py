@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from quickstarted.events import Finding
 from quickstarted.fix.edits import Edit
 from quickstarted.fix.trial import Problem, Trial
 from quickstarted.text import without_colour
@@ -15,7 +16,9 @@ _MOST_NEW_ROWS = 5
 def shown_output(trial: Trial, problem: Problem) -> Iterator[Edit]:
     step, origin = trial.step_of(problem), problem.origin
     printed = without_colour(problem.printed).strip("\n").rstrip()
-    if not (step and problem.shown and printed):
+    if not (step and problem.shown and printed.strip("[]{}()'\" ")):
+        return
+    if not (problem.is_gap or _is_on_the_main_path(trial, problem)):
         return
     above = [
         each
@@ -29,6 +32,12 @@ def shown_output(trial: Trial, problem: Problem) -> Iterator[Edit]:
             yield from _replaced(problem, origin.line, problem.shown, printed)
         else:
             yield from _replaced(problem, promise.origin.line, whole, printed)
+
+
+def _is_on_the_main_path(trial: Trial, problem: Problem) -> bool:
+    """Later output often shows data or settings that the page only describes, and is right."""
+    number = problem.command and problem.command.number
+    return any(each.step == number and each.main_path for each in trial.timeline.all(Finding))
 
 
 def _replaced(problem: Problem, line: int, shown: str, printed: str) -> Iterator[Edit]:

@@ -18,6 +18,7 @@ _REQUIREMENT = (
 )
 _ADDRESS = r"(?<!\S)(?:https?://|localhost|127\.0\.0\.1)[^\s'\"]*&[^\s'\"]+"
 _JSON = r"(?<=[ =])\{\s*\"[^']*\}"
+_EXPORT = r"(\bexport \w+=)([^\s'\"#;&|]+(?: [^\s'\"#;&|=]+)+)(?=\s*$|\s+#)"
 _SUDO = r"sudo ((?:echo|cat|printf)\b[^|>]*?) *>(>?) *(/\S+)"
 
 
@@ -64,6 +65,8 @@ def quoting(trial: Trial, problem: Problem) -> Iterator[Edit]:
     def quoted(row: str) -> str:
         if step.role == "install":
             row = _outside_quotes(_REQUIREMENT, lambda m: f'"{m[0]}"', row)
+        if "not a valid identifier" in problem.output:
+            row = re.sub(_EXPORT, r'\1"\2"', row)
         row = _outside_quotes(_ADDRESS, lambda m: f'"{m[0]}"', row)
         return _outside_quotes(_JSON, lambda m: f"'{m[0]}'", row)
 

@@ -192,7 +192,7 @@ def caveats(task: TaskResult) -> list[str]:
         notes.append(f"Most attempts ran out of budget ({budget}). {advice}".strip())
     if rough := sum(1 for run in task.runs if run.passed and run.friction):
         notes.append(
-            f"{rough} passed with friction: the reader got through, but the page is wrong."
+            f"{rough} passed with friction: the reader got through, but the page looks wrong."
         )
     return notes
 

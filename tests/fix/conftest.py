@@ -28,7 +28,7 @@ class PageUnderTest:
     def patched(self, block, text):
         return Patch().with_block(self.path.parent, block, text)
 
-    def proposals(self, rule, failing, output="", **fields):
+    def proposals(self, rule, failing, output="", is_gap=True, **fields):
         """The page's text after each edit that a rule proposes for the line with `failing`."""
         loaded = self.load()
         block = self.block(failing)
@@ -37,7 +37,7 @@ class PageUnderTest:
         step = steps[-1]
         result = ev.ToolResult(exit_code=1, output=output)
         problem = Problem(
-            is_gap=True,
+            is_gap=is_gap,
             reason="",
             origin=ev.Origin(url=step.origin.url, block=step.origin.block, line=line),
             block=block,

@@ -18,11 +18,12 @@ def fenced(text, language="sh"):
         (spelling.typography, "npm test — –watch", "npm test -- --watch"),
         (spelling.quoting, "pip install a>=1,<2 b[x] c==1", 'pip install "a>=1,<2" "b[x]" c==1'),
         (spelling.quoting, "curl localhost:80/?a=1&b=2", 'curl "localhost:80/?a=1&b=2"'),
+        (spelling.quoting, "export A=x:1 y:2", 'export A="x:1 y:2"'),
         (spelling.quoting, "sudo echo x >> /etc/a", "echo x | sudo tee -a /etc/a"),
     ],
 )
 def test_a_command_is_spelt_as_a_shell_takes_it(page, rule, wrong, right):
-    assert page(fenced(wrong)).proposals(rule, wrong)[0] == fenced(right)
+    assert page(fenced(wrong)).proposals(rule, wrong, "not a valid identifier")[0] == fenced(right)
 
 
 @pytest.mark.parametrize(
@@ -112,3 +113,10 @@ def test_a_failing_program_is_not_swapped_for_another_file(page, saved, output):
 def test_a_check_that_finds_faults_is_not_moved_to_another_folder(page):
     text = fenced("mkdir empty\nacme lint")
     assert not page(text).proposals(names.missing_cd, "acme lint", "a.py:1: unused import")
+
+
+def test_output_after_the_first_result_is_not_changed_on_a_doubt(page):
+    text = fenced(">>> import acme\n>>> acme.users()\n['Ada']", "pycon")
+    fields = {"shown": "['Ada']", "printed": "['Bob']"}
+    assert page(text).proposals(outputs.shown_output, "['Ada']", **fields)
+    assert not page(text).proposals(outputs.shown_output, "['Ada']", is_gap=False, **fields)
