@@ -124,16 +124,16 @@ def _syntax_problem(path: Path, data: bytes, error: yaml.MarkedYAMLError) -> Pro
     row = rows[line - 1]
     indent = row[: len(row) - len(row.lstrip())]
     if "\t" in indent:
-        mend = "Indent with spaces, not tabs."
+        advice = "Indent with spaces, not tabs."
     elif row.lstrip("\ufeff ").startswith("```"):
-        mend = "Remove the Markdown fence."
+        advice = "Remove the Markdown fence."
     elif "\xa0" in row:
-        mend = "The line holds a no-break space; type ordinary spaces."
+        advice = "The line holds a no-break space; type ordinary spaces."
     elif "escape" in (error.problem or ""):
-        mend = "Use single quotes around text with backslashes."
+        advice = "Use single quotes around text with backslashes."
     else:
-        mend = f"Check the indentation and the space after each colon. Is it a command? {_QUOTE}"
-    return Problem(Place(path, line), f"not valid YAML: {error.problem}. {mend}")
+        advice = f"Check the indentation and the space after each colon. Is it a command? {_QUOTE}"
+    return Problem(Place(path, line), f"not valid YAML: {error.problem}. {advice}")
 
 
 class _Builder:

@@ -39,9 +39,9 @@ class Docs(Section):
         None, description="The one page to start from: a URL or a local file."
     )
     path: Annotated[list[fields.PageAddress], fields.OneOrMore] = Field(
-        [], description="The reader's route, in order, instead of `entrypoint`."
+        [], description="Several pages in reading order, instead of `entrypoint`."
     )
-    allow: Hosts = Field([], description="More docs hosts; those of the route are implied.")
+    allow: Hosts = Field([], description="More docs hosts, beside those of the listed pages.")
     source: fields.ExistingPath | None = Field(
         None, description="The docs' sources, to turn a blamed block into file:line."
     )
@@ -178,6 +178,6 @@ class Task(Section):
 
     @property
     def docs_hosts(self) -> list[str]:
-        """The policy's entries for the docs: the route's hosts, then `docs.allow`."""
+        """The policy's entries for the docs: the listed pages' hosts, then `docs.allow`."""
         remote = (url for url in self.docs.route if not url.startswith("file://"))
         return list(dict.fromkeys([*map(fields.url_entry, remote), *self.docs.allow]))

@@ -1,4 +1,4 @@
-"""Pydantic's errors, retold with a file, a line and the mend."""
+"""Pydantic's errors, rewritten with a file, a line and what to change."""
 
 from __future__ import annotations
 

@@ -51,7 +51,7 @@ def test_clean_picks_a_kept_sandbox_and_spares_a_run_under_way(project, kept):
     assert not live & picked
 
 
-def test_a_mend_in_the_shell_makes_the_check_pass(module_project, kept):
+def test_a_fix_in_the_shell_makes_the_check_pass(module_project, kept):
     check = ("check", "tasks/task.yaml", "--sandbox", kept)
     failed = module_project.qs(*check)
     assert failed.status == 1

@@ -58,7 +58,7 @@ class Sidecars:
         self, sandbox: DockerSandbox, namespace: str, made: list[Container]
     ) -> None:
         task, keep = sandbox.task, self._options.keep
-        pids = None if keep else f"container:{self._leash(made)}"
+        pids = None if keep else f"container:{self._pid_holder(made)}"
         own = {"cap_add": SERVICE_CAPABILITIES, "pid_mode": pids}
         for name, service in task.services.items():
             image = self._images.resolve(service.image)
@@ -76,16 +76,16 @@ class Sidecars:
             seconds = min(services.READY_SECONDS, task.budgets.max_command_seconds)
             running.wait_ready(seconds, sandbox.shells.processes.listening)
 
-    def _leash(self, made: list[Container]) -> str:
-        """A container that ends when we do, and takes the processes that share its PIDs along."""
+    def _pid_holder(self, made: list[Container]) -> str:
+        """A container that ends when qs does, and so ends the services in its PID namespace."""
         image = self._images.resolve(recipes.GATEWAY).id
-        leash = self._engine.create(
-            image, "leash", host={"network_mode": "none"}, entrypoint=["bash", "-s"]
+        holder = self._engine.create(
+            image, "pids", host={"network_mode": "none"}, entrypoint=["bash", "-s"]
         )
-        made.append(leash)
-        leash.attach()
-        leash.start()
-        return leash.id
+        made.append(holder)
+        holder.attach()
+        holder.start()
+        return holder.id
 
     def resume(self, sandbox: DockerSandbox, task: Task, *, was_running: bool) -> None:
         """Start those of a kept sandbox again. `task` is the one that it was kept with."""
