@@ -13,13 +13,14 @@ _MOST_REFUSALS = 5
 
 def describe(outcome: Outcome) -> Iterator[str]:
     run = outcome.run
-    if outcome.changes:
+    is_proven = bool(outcome.changes) or (outcome.is_patched and run.passed)
+    if is_proven:
         yield from _proven(outcome)
     else:
         yield f"{run.task}: {'nothing to fix' if outcome.is_clean else 'no patch was found'}."
     if outcome.is_clean:
         return
-    if outcome.changes:
+    if is_proven:
         yield "  Still to fix:"
     yield from details(run)
     if outcome.withheld:

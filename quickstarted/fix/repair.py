@@ -32,6 +32,7 @@ class Outcome:
     withheld: Sequence[str] = ()  # changes that helped, but did not lead to a pass
     then: Run | None = None  # the run with those
     refusals: Sequence[str] = ()
+    is_patched: bool = False  # it reads a file that the patch changes, if only for another task
 
     @property
     def is_clean(self) -> bool:
@@ -88,8 +89,12 @@ class Repair:
         self._variants = list(selection.variants.values())
 
     def _fix_all(self, wanted: Sequence[Variant]) -> None:
-        for outcome in list(map(self._fix, wanted)):  # a later task's edit may have fixed it too
-            self.outcomes.append(replace(outcome, run=self._trials[outcome.run.task].run))
+        outcomes = list(map(self._fix, wanted))
+        changed = {each.name for each in self.patch.files.values()}
+        for variant, outcome in zip(wanted, outcomes, strict=True):
+            run = self._trials[variant.task.name].run  # a later task's edit may have fixed it too
+            is_patched = bool(changed and changed & self._files_of(variant))
+            self.outcomes.append(replace(outcome, run=run, is_patched=is_patched))
 
     def _load(self, variant: Variant, patch: Patch) -> Candidate:
         return candidate(variant, patch, self.options, self.config)

@@ -19,7 +19,7 @@ from quickstarted.shell.prompts import without_prompt
 MOST_RERUNS = 20  # for one task
 MOST_REQUESTS = 3  # to a model, for one task
 OUTPUT_WARNING = "Check this one: the code may be what is wrong, and not the page."
-_NO_RULE = "no built-in rule repairs this. Edit the page, or ask a model with --agent"
+_NO_RULE = "no built-in rule helps. Edit the page, or ask a model with --agent"
 # The surest first.
 _RULES: tuple[Rule, ...] = (
     spelling.typography,

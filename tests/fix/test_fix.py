@@ -99,3 +99,21 @@ def test_a_built_page_is_fixed_in_its_source_and_a_replay_list_follows(project):
     assert source.read_text() == '```sh\ntouch "a b"\n```\n'
     assert "mkdir --parents a/b" in page.read_text()
     assert "- mkdir --parents a/b\n" in task.read_text()
+
+
+def test_a_suggestion_whose_result_is_not_the_one_shown_is_turned_down(project):
+    project.write("README.md", "```pycon\n>>> import math\n>>> math.cosx(0.5)\n0.25\n```\n")
+    status, diff, messages = fix(project, "README.md")
+    assert (status, diff) == (1, "")
+    assert "was turned down: the rerun found" in messages
+
+
+def test_an_included_file_is_fixed_and_each_task_that_reads_it_is_rerun(project):
+    project.write("start.rst", ".. literalinclude:: hi.py\n")
+    program = project.write("hi.py", "import os\nprint(json.dumps(os.sep))\n")
+    own = {"docs": {"entrypoint": "../start.rst"}, "replay": {"from": "docs"}}
+    for name in "ab":
+        project.task(name, success={"from": "docs"}, **own)
+    status, _, messages = fix(project, "--write")
+    assert (status, messages.count("a rerun passes with the patch")) == (0, 2), messages
+    assert program.read_text().startswith("import json\nimport os\n")

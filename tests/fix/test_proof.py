@@ -2,9 +2,13 @@
 
 import pytest
 
+from quickstarted.events import PlanEntry
 from quickstarted.fix.edits import Edit
 from quickstarted.fix.patch import Unfit
-from quickstarted.fix.proof import require_honest
+from quickstarted.fix.proof import require_honest, require_no_loss
+from quickstarted.fix.trial import Trial
+from quickstarted.results import Coverage
+from tests.report.samples import run
 
 PAGE = """\
 ```sh
@@ -42,6 +46,7 @@ def judge(page, old, new, by_model=True):
         ("acme build --fast", "echo acme build --fast"),
         ("acme build --fast", "pwd"),
         ("--fast", "--fast\necho Built"),
+        (">>> acme.count(1, 2)\n3", ">>> acme.count(1, 2)\n3\n```\n\nOr:\n\n```toml\na = 1"),
         (">>> import acme", ">>> import acme\n>>> acme.greet = acme.other"),
         ("acme build --fast", "acme() { :; }\nacme build --fast"),
         ("acme build --fast", "```\n\n```text\nacme build --fast"),
@@ -79,3 +84,29 @@ def test_a_real_change_is_let_through_to_its_rerun(page, old, new):
 def test_no_rule_may_change_a_packages_name(page, old, new):
     with pytest.raises(Unfit, match="package's name"):
         judge(page, old, new, by_model=False)
+
+
+def trial(classification, statuses, compared):
+    plan = [
+        PlanEntry(url="a", block=n, heading="", first_line="", action="run", reason="", status=x)
+        for n, x in enumerate(statuses)
+    ]
+    coverage = Coverage(blocks=2, ran=2, compared=compared, not_tested=0, sentence="")
+    return Trial(None, run(classification, plan=plan, coverage=coverage), None)
+
+
+@pytest.mark.parametrize(
+    ("statuses", "compared"),
+    [(["passed", "not_tested"], 1), (["not_tested", "passed"], 1), (["passed", "passed"], 0)],
+)
+def test_a_rerun_that_passes_by_testing_less_is_refused(statuses, compared):
+    before = trial("g", ["passed", "failed"], 1)
+    require_no_loss(before, trial("p", ["passed", "passed"], 1))
+    with pytest.raises(Unfit):
+        require_no_loss(before, trial("p", statuses, compared))
+
+
+@pytest.mark.parametrize(("before", "after"), [("p", "g"), ("g", "h")])
+def test_a_worse_verdict_is_refused(before, after):
+    with pytest.raises(Unfit, match="the rerun"):
+        require_no_loss(trial(before, [], 0), trial(after, [], 0))
