@@ -121,8 +121,10 @@ class Builder:
         if not kept:
             return "skip", "; ".join(reasons)
         block = part.block
-        said = cues.LEAVE_RUNNING.search(cues.last_sentence(block.before)) or (
-            cues.OTHER_TERMINAL.search(block.after) or cues.LEAVE_RUNNING.search(block.after)
+        said = (
+            cues.LEAVE_RUNNING.search(cues.last_sentence(block.before))
+            or commands.runs_on(step.typed)
+            or (cues.OTHER_TERMINAL.search(block.after) or cues.LEAVE_RUNNING.search(block.after))
         )
         step.leave_running = "leave_running" in part.marks.flags or bool(
             said and step.role == "use"

@@ -218,6 +218,11 @@ def serves(text: str) -> bool:
     )
 
 
+def runs_on(text: str) -> bool:
+    """Whether it is, by its words, a worker or a watcher, which has no port to tell it by."""
+    return bool(re.search(r"(?<![a-z/])(?:worker|consumer|watch|daemon|beat)(?![a-z./])", text))
+
+
 def made_files(text: str) -> list[str]:
     return re.findall(
         r"(?:>|\btee|\btouch|\s-o|\b(?:cp|mv) \S+) *([\w./-]+)", without_heredocs(text)

@@ -62,6 +62,9 @@ FAILURE = _cue(
     r"\b(?:fail(?:s|ed|ing|ure)?|errors?|exceptions?|rais(?:es?|ed)|throw[sn]?|invalid|complains?"
     r"|non-zero|reject(?:s|ed)?|40\d|42\d|not found|mistakes?|violations?|problems?)\b"
 )
+WILL_FAIL = _cue(
+    r"\b(?:will|would) (?:fail|raise|throw|(?:result in|produce|cause) an? \w* ?error)"
+)
 NOT_TODAYS_WAY = _cue(
     r"\b(?:deprecated|removed|legacy|previously|used to|prior to|older versions?|instead of"
     r"|do not|don't|wrong|incorrect|pseudo-?code|imagine|suppose|assum(?:e|es|ing)|hypothetical"

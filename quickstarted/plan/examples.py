@@ -31,7 +31,8 @@ _FAILS = re.compile(
 _NOT_A_RESULT = re.compile(r"\s*(?:noqa|type:|doctest:|pylint|eslint|@ts-|\(\d+\)!?$|\[!code|\^)")
 _ENDLESS = re.compile(r"\bwhile (?:True|1)\b|\bwhile ?\(true\)|\b(?:run|serve|loop)_forever\b")
 _ELIDED = re.compile(
-    r"""(?<![\w.])(?:\.\.\.|…)(?![\w(\[{.])|["'`][^"'`\n]*(?:path/to|\byour[-_ ]|<[\w -]+>)""",
+    r"""(?<![\w.])(?:\.\.\.|…)(?![\w(\[{.])|["'`][^"'`\n]*(?:path/to|\byour[-_ ]"""
+    r"""|(?<!/)<[\w -]+>(?![^\n]*</))""",
     re.IGNORECASE,
 )
 

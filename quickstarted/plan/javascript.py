@@ -166,7 +166,7 @@ def _describe(example: Example, root: Node, nodes: list[Node]) -> list[_Edit]:
             for node in _walk(statement, _FUNCTIONS)
         )
     bound = {name for node in nodes for name in _bound(node)}
-    example.defines, example.imports = frozenset(defines), imports
+    example.defines, example.imports = frozenset(defines - {"console", "process"}), imports
     example.uses = frozenset(counts.keys() - bound)
     example.unused_imports = frozenset(name for name in imports if counts.get(name) == 1)
     return edits

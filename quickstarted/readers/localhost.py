@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 from quickstarted.plan.commands import LOCAL_URL
 from quickstarted.sandbox.base import HttpAnswer, PageCommand, Sandbox
 
+_START_SECONDS = 30
 _RELOAD_SECONDS = 8
 _NOTICE_SECONDS = 2  # for a server that reloads to see that a file has changed
 _MOST_REDIRECTS = 5
@@ -33,6 +34,15 @@ class Localhost:
             if (answer.status and is_good(answer.status)) or time.monotonic() > deadline:
                 return answer
             time.sleep(0.3)
+
+    def await_port(self, port: str, said: str) -> None:
+        """A server may say where it will listen, and fall idle, well before it does."""
+        deadline = time.monotonic() + min(_START_SECONDS, self._seconds)
+        while time.monotonic() < deadline:
+            ports = self._sandbox.open_ports()
+            if int(port) in ports or (ports and port not in said):
+                return
+            time.sleep(0.2)
 
     def _follow(self, url: str) -> HttpAnswer:
         for _ in range(_MOST_REDIRECTS):

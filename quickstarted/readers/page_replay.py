@@ -61,7 +61,7 @@ class _Replay:
         self._reviewer = Reviewer(plan, page_is_check=tools.task.success.source is not None)
         self._localhost = Localhost(tools.sandbox, tools.task.budgets.max_command_seconds)
         self._typed: dict[PageCommand, Observed] = {}
-        self._serving: list[Step] = []
+        self._serving: list[Observed] = []
         self._count = 0
         self._stop: AgentFinal | None = None
 
@@ -88,7 +88,7 @@ class _Replay:
             return
         # Two examples that serve mostly want the same port.
         takes_over = (
-            step.example and step.example.may_serve and any(x.example for x in self._serving)
+            step.example and step.example.may_serve and any(x.step.example for x in self._serving)
         )
         if step.kind == "stop" or takes_over:
             self._terminal.stop_servers()
@@ -96,10 +96,12 @@ class _Replay:
             self._reviewer.servers_stopped()
         if step.kind == "stop":
             return
+        if self._serving and not step.example and (url := LOCAL_URL.search(step.command)):
+            self._localhost.await_port(url[1], self._serving[-1].result.output)
         self._count += 1
         observed = Observed(step, self._count, ToolResult(exit_code=0))
         (self._visit if step.kind == "visit" else self._type)(observed)
-        self._serving += [step] if observed.serves else []
+        self._serving += [observed] if observed.serves else []
         self._localhost.may_reload |= step.kind == "save" and bool(self._serving)
         self._emit(self._reviewer.review(observed))
         if self._reviewer.has_failed and not self._stop and not observed.result.ok:

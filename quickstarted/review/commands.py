@@ -132,6 +132,8 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
         if not is_api or blank in cause.line:
             filled = correction("replace", step.block, blank, "VALUE")
             return Doubt(f"{blank} may be a placeholder", (filled,))
+    if cause.kind == Kind.NAME and re.match(r"some|my|your|do[A-Z_]|foo", cause.name):
+        return Doubt(f"`{cause.name}` stands for the reader's own code")
     if cause.kind == Kind.MACHINE and not _shows_another_error(step):
         return Doubt(f"it needs something that the sandbox lacks ({cause.line})")
     if "issing script" in cause.line and all(
@@ -193,6 +195,8 @@ def _missing_program(progress: Progress, observed: Observed, program: str) -> Fi
         return progress.unproven(observed, step.guess)
     if not progress.page_is_check:
         return broken
+    if re.match(r"my|your", program):
+        return progress.finding("fragment", observed, f"`{program}` is the reader's own program")
     if not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
         return progress.unproven(observed, "that line may be output, and no command")
     if progress.reached or not any(each.role == "install" for each in progress.plan.steps):

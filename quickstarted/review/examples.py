@@ -22,6 +22,8 @@ _USUALLY_IMPORTED = words_of(
 # Also the names of modules, but likelier those of a reader's variables.
 _VARIABLES = words_of("string code token array email html queue test types url stream")
 _MODULE_LACKS = re.compile(r"cannot import name|module '\S+' has no attribute|export (?:named )?'")
+_Judgement = tuple[str, str, *tuple[Correction, ...]]  # a finding's kind, reason and corrections
+_PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
 _SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
 _READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
 
@@ -29,7 +31,7 @@ _READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|pr
 def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     """None if the example did all that it should."""
     errors = [each for each in observed.records if each.error]
-    errors = [each for each in errors if not (each.latent and progress.reached)]
+    errors = [each for each in errors if not each.latent or progress.is_near(observed.step)]
     # A comment such as "# fails" does not excuse a function that is gone.
     failures = [
         each
@@ -72,93 +74,91 @@ def _swallowed(progress: Progress, observed: Observed) -> Finding | None:
 
 def _judge(progress: Progress, observed: Observed, error: Record, every: list[Record]) -> Finding:
     step, cause = observed.step, diagnose(error.error)
-    example = step.example
-    assert example
     if error.exits:  # as a command-line program does when it is given no arguments
         cause = replace(cause, kind=Kind.INPUT)
     place = progress.place_in_traceback(error.frames[::-1])
     origin = place[1] if place else step.at(error.line or _line_with(step, cause.name))
-
-    def finding(kind: str, reason: str, *fixes: Correction) -> Finding:
-        if kind == "unproven":
-            return progress.unproven(observed, reason, fixes, origin=origin)
-        return progress.finding(kind, observed, reason, origin=origin, corrections=fixes)
-
-    if step.may_fail:
-        return finding("worked", "")
-    if step.origin.passage:
-        return finding("fragment", "the site's hidden set-up failed here")
-    is_gone = _MODULE_LACKS.search(cause.line) and cause.name in step.typed
-    if (
-        is_gone
-        and example.imports
-        and not (progress.reached and page_says(step, cues.NOT_TODAYS_WAY))
-        and not example.prelude
-    ):
-        return finding("broken", cause.line)
-    if example.uses & progress.unfinished:
-        return finding("fragment", "it builds on an example that did not finish")
-    line = (step.typed.split("\n")[origin.line - 1 : origin.line] or [""])[0]
-    if cause.kind not in (Kind.API, Kind.NAME) and _SERVICE.search(line) and "import" not in line:
-        return finding("fragment", "it needs a database or another service")
-    if cause.kind == Kind.NAME:
-        if _never_imports(progress, cause.name):
-            return finding("broken", f"{cause.line}, and the page never imports it")
-        if _lacks_an_import(progress, step, cause.name, error, every):
-            return finding("broken", cause.line)
-        return finding(
-            "fragment",
-            f"it uses `{cause.name}`, which the page does not define",
-            fix(step, "prelude", f"{cause.name} = VALUE"),
-        )
-    if cause.kind == Kind.MODULE:
-        return finding(*_missing_module(progress, step, cause))
-    if cause.kind == Kind.FILE or (cause.kind == Kind.PROJECT and progress.reached):
-        doubt = progress.doubt_about(cause)
-        if doubt and cause.file_name and cause.file_name in doubt.text:
-            return finding("unproven", doubt.what, *doubt.corrections)
-        what = cause.file_name or "a file"
-        return finding(
-            "fragment",
-            f"it needs {what}, which the page does not supply",
-            fix(step, "run", f"COMMAND THAT MAKES {what}"),
-        )
-    if cause.kind == Kind.INPUT:
-        return finding("fragment", "it needs arguments or input from its user")
-    if cause.kind == Kind.MACHINE:
-        return finding("unproven", f"it needs something that the sandbox lacks ({cause.line})")
-    if why := _why_unsure(progress, step, cause, error):
-        return finding("fragment" if example.has_blanks or example.exports else "unproven", why)
-    return finding("broken", cause.line)
+    line = "".join(step.typed.split("\n")[origin.line - 1 : origin.line])
+    kind, reason, *fixes = (
+        _at_first_sight(progress, step, cause, error, line)
+        or _something_missing(progress, step, cause, error, every)
+        or _unsure(progress, step, cause, error)
+        or ("broken", cause.line)
+    )
+    if kind == "unproven":
+        return progress.unproven(observed, reason, fixes, origin=origin)
+    return progress.finding(kind, observed, reason, origin=origin, corrections=tuple(fixes))
 
 
-def _why_unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> str:
+def _at_first_sight(
+    progress: Progress, step: Step, cause: Cause, error: Record, line: str
+) -> _Judgement | None:
     example = step.example
     assert example
-    is_api = cause.kind == Kind.API
-    if error.label == "<prelude>":
-        return "the code that was run ahead of it failed"
-    if (
-        "SyntaxError" in error.error
-        and not is_api
-        and (example.has_blanks or progress.reached or example.is_typescript)
-    ):
-        return "it is not complete code"
-    if not is_api and (example.has_blanks or example.exports):
-        return "it has parts for the reader to fill in, or is loaded by another program"
-    if not is_api and step.guess:
-        return step.guess
-    if not is_api and page_says(step, cues.FAILURE):
-        return "the page speaks of an error there"
+    if step.may_fail or (cause.kind == Kind.OTHER and page_says(step, cues.WILL_FAIL)):
+        return "worked", ""
+    if step.origin.passage or error.label == "<prelude>":
+        return "fragment", "the code that runs unseen before it failed"
+    is_outdated = progress.reached and page_says(step, cues.NOT_TODAYS_WAY)
+    is_gone = _MODULE_LACKS.search(cause.line) and cause.name in step.typed and example.imports
+    if is_gone and not is_outdated:
+        return "broken", cause.line
+    if example.uses & progress.unfinished:
+        return "fragment", "it builds on an example that did not finish"
+    if _PROGRAM_FAILED.search(error.error):
+        return "fragment", "it runs another program, which failed"
+    if cause.kind not in (Kind.API, Kind.NAME) and _SERVICE.search(line) and "import" not in line:
+        return "fragment", "it needs a database or another service"
+    return None
+
+
+def _something_missing(
+    progress: Progress, step: Step, cause: Cause, error: Record, every: list[Record]
+) -> _Judgement | None:
+    if cause.kind == Kind.NAME:
+        if _never_imports(progress, cause.name):
+            return "broken", f"{cause.line}, and the page never imports it"
+        if _lacks_an_import(progress, step, cause.name, error, every):
+            return "broken", cause.line
+        define = fix(step, "prelude", f"{cause.name} = VALUE")
+        return "fragment", f"it uses `{cause.name}`, which the page does not define", define
+    if cause.kind == Kind.MODULE:
+        return _missing_module(progress, step, cause)
+    if cause.kind == Kind.FILE or (cause.kind == Kind.PROJECT and progress.reached):
+        doubt, what = progress.doubt_about(cause), cause.file_name or "a file"
+        if doubt and what in doubt.text:
+            return "unproven", doubt.what, *doubt.corrections
+        make = fix(step, "run", f"COMMAND THAT MAKES {what}")
+        return "fragment", f"it needs {what}, which the page does not supply", make
+    if cause.kind == Kind.INPUT:
+        return "fragment", "it needs arguments or input from its user"
+    if cause.kind == Kind.MACHINE:
+        return "unproven", f"it needs something that the sandbox lacks ({cause.line})"
+    return None
+
+
+def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Judgement | None:
+    example = step.example
+    assert example
+    if cause.kind != Kind.API:
+        if example.has_blanks or example.exports:
+            return "fragment", "it has blanks to fill in, or is loaded by another program"
+        if "SyntaxError" in error.error and (progress.reached or example.is_typescript):
+            return "unproven", "it is not complete code"
+        if step.guess or page_says(step, cues.FAILURE):
+            return "unproven", step.guess or "the page speaks of an error there"
     if not progress.reached:
-        return ""
+        return None
     if step.borrows_from_afar:
-        return "it uses a value from another section, which may not be the one that it means"
+        return "unproven", "it uses a value from another section, which may not be the one it means"
     if page_says(step, cues.NOT_TODAYS_WAY) or cues.NOT_TODAYS_WAY.search(step.block.heading):
-        return "the page may not mean it to work as it stands"
-    if not is_api and (progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)):
-        return "it may need something that the page does not supply"
-    return ""
+        return "unproven", "the page may not mean it to work as it stands"
+    # An error from deep in a library often says only that the example lacks its setting.
+    is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
+    is_doubted = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
+    if cause.kind != Kind.API and (is_doubted or not (is_own_line or progress.is_near(step))):
+        return "unproven", f"it may need something that the page does not supply ({cause.line})"
+    return None
 
 
 def _line_with(step: Step, name: str) -> int:
@@ -184,7 +184,7 @@ def _lacks_an_import(
     missing = {cause.name for each in every if (cause := diagnose(each.error)).kind == Kind.NAME}
     if (
         progress.reached
-        or example.has_blanks
+        or (example.has_blanks and not error.importable)
         or step.guess
         or not (example.imports or step.session)
     ):
@@ -205,7 +205,7 @@ def _lacks_an_import(
     return bool(is_called and (is_misspelt or stands_in) and not _READERS_OWN.match(name))
 
 
-def _missing_module(progress: Progress, step: Step, cause: Cause) -> tuple[str, str, Correction]:
+def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
     assert step.example
     is_python = step.example.language == "python"
     name = package_name(re.sub(r"^((?:@[^/]+/)?[^/]+)/.*", r"\1", cause.name)) or cause.name

@@ -289,3 +289,26 @@ a-file-of-the-project-is-not-in-the-sandbox:
     ```sh
     cat mkdocs.yml
     ```
+a-worker-is-left-running:
+  page: |
+    ```sh
+    python -c "import time; time.sleep(999)" worker
+    ```
+a-linter-reports-on-the-sample:
+  page: |
+    ```sh
+    python -c "exit('app.py:1:1 unused import, 1 problem')" lint
+    ```
+the-manual-way-starts-in-an-empty-folder:
+  assumes: Started again
+  page: |
+    ## With the generator
+    ```sh
+    python -c "import os; os.mkdir('app')" app
+    cd app && mkdir src
+    ```
+    ## Manual setup
+    ```sh
+    mkdir src
+    python -c "print('ready')"
+    ```

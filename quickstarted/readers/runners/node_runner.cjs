@@ -37,18 +37,21 @@ function formsOf(value) {
 function report(error, line, expected) {
   let text = error instanceof Error ? String(error.stack) : util.inspect(error);
   const frames = [];
+  const top = /^ +at .*/m.exec(text)?.[0] ?? "";
   text = text.replace(/(?:file:\/\/)?(\/[^\s():]*\.qs-example-[\w-]+\.[cm]js)(?::(\d+))?/g,
     (_, file, number) => {
       const label = labels.get(decodeURIComponent(file)) ?? example.label;
       if (number) frames.unshift([label, Number(number)]);
       return number ? `${label}:${number}` : label;
     });
+  text = text.replace(/^.*__qs\..*\n *\^+\n/m, ""); // a quoted line with our own additions
   const rows = text.split("\n").filter((row) => !/node_runner|[( ]node:internal/.test(row));
   console.error(rows.join("\n"));
   const message = rows.filter((row) => !/^ +at /.test(row)).join("\n");
   const detail = [message, error?.code, error?.cause?.message, error?.cause?.code].filter(Boolean);
   const name = /^(\w+) is not defined/.exec(error?.message)?.[1];
   const importable = Boolean(name) && modules.builtinModules.includes(name);
+  if (top.includes("node_modules")) frames.push(["a library", 0]);
   record({ line, error: detail.join("\n").slice(0, MAX_VALUE), frames, expected, importable });
   failures += !expected;
 }
@@ -150,7 +153,7 @@ async function run(next) {
     if (example.prelude) await load(example.prelude);
     await load(example);
     await settle(before);
-    if (!failures) example.later_uses.forEach(lookUp);
+    example.later_uses.forEach(lookUp);
   }
   return Math.min(failures, 1);
 }
