@@ -10,12 +10,15 @@ fi
 
 words=$*
 has() { printf '%s\n' "$words" | grep -Eq "(^| )($1)( |\$)"; }
-has 'run|up|start|restart' || exec "$real" "$@"
-if ! has '--detach|--wait|-[itP]*d[itPp]*' && has 'run|up'; then
-    /usr/bin/python3 -IS /usr/local/lib/docker_ports.py $$ $(ls $shared/ports) >/dev/null 2>&1 &
-    exec "$real" "$@"
-fi
+has 'run|up|exec|start|restart' || exec "$real" "$@"
+/usr/bin/python3 -IS /usr/local/lib/docker_ports.py $$ $(ls $shared/ports) >/dev/null 2>&1 &
+"$real" "$@"
+status=$?
+kill $! 2>/dev/null
+wait 2>/dev/null
 
 # A reader takes a moment to type the next command, and a replay must not outrun the containers.
-"$real" "$@" || exit
-curl -s --noproxy '*' --unix-socket $shared/control.sock http://engine/settle || :
+if [ $status = 0 ] && has '(re)?start|--detach|--wait|-[itP]*d[itPp]*'; then
+    curl -s --noproxy '*' --unix-socket $shared/control.sock http://engine/settle
+fi
+exit $status

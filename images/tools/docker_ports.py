@@ -1,7 +1,8 @@
-"""Runs beside a `docker run` or `docker compose up` that stays in the foreground.
+"""Runs beside a `docker run`, `docker exec` or `docker compose up`, for as long as that does.
 
 qs takes a command for a server by the ports that its processes hold, but a container's ports belong
 to its engine. Once the containers have started, this holds the same ports at an unused address.
+Until then it sleeps, which tells qs that a silent `docker run -it` is not waiting for input.
 """
 
 import os
@@ -39,7 +40,8 @@ def main(client: int, earlier: set[str]) -> None:
     with socket.socket(socket.AF_UNIX) as engine:
         engine.connect(str(SHARED / "control.sock"))
         engine.sendall(b"GET /settle HTTP/1.0\r\n\r\n")
-        engine.recv(64)
+        while not select.select([engine], [], [], 0)[0]:
+            time.sleep(0.1)
     held = []
     for name in published() - earlier:
         with suppress(OSError):

@@ -47,6 +47,15 @@ curl -fsS -o answer http://localhost:8080/cgi-bin/answer
 docker compose exec -T db psql -h localhost -U postgres -c 'select 1'
 ```
 """
+ON_A_TERMINAL = """\
+```sh
+docker run -it --rm -p 3000:80 REGISTRY/box sh -c 'httpd -f -h /etc' -d
+```
+In another terminal:
+```sh
+curl -fsS -o answer http://localhost:3000/group
+```
+"""
 NEXT_TERMINAL = "```\n\nIn another terminal:\n\n```sh\n"
 
 
@@ -82,6 +91,7 @@ def ran(module_project, host):
     page_task(module_project, host, "compose", PAGE)
     page_task(module_project, host, "broken", PAGE.replace("-T db psql", "-T postgres psql"))
     page_task(module_project, host, "foreground", PAGE.replace("up -d\n", "up\n" + NEXT_TERMINAL))
+    page_task(module_project, host, "terminal", ON_A_TERMINAL, check="test -f answer")
     lists = {
         "unlisted-pull": ["docker pull images.other.test/box"],
         "unlisted-request": ["docker run --rm $R/box wget http://other.test/"],
@@ -112,6 +122,10 @@ def ran(module_project, host):
 @pytest.mark.parametrize("name", ["compose", "foreground"])
 def test_a_compose_quickstart_with_a_web_service_and_postgresql_passes(ran, name):
     assert ran[name]["classification"] == "passed", ran.output
+
+
+def test_a_silent_server_that_holds_the_terminal_is_left_running(ran):
+    assert ran["terminal"]["classification"] == "passed", ran.output
 
 
 def test_a_broken_one_fails_at_its_line(ran):
