@@ -15,7 +15,7 @@ from quickstarted.errors import HarnessError, UsageError
 from quickstarted.markup.project import HTML_SUFFIXES, PAGE_SUFFIXES, SOURCE_SUFFIXES
 from quickstarted.project import real
 from quickstarted.task.config import Config
-from quickstarted.task.loading import NO_FILE, holds_tasks, load_draft, load_tasks
+from quickstarted.task.loading import NO_FILE, TaskError, holds_tasks, load_draft, load_tasks
 from quickstarted.task.model import Task
 from quickstarted.text import escaped
 
@@ -94,7 +94,17 @@ def _entrypoint(address: str, file: Path) -> str:
 def _unread(address: str, name: str, file: Path, config: Config) -> Task:
     from quickstarted.plan.scaffold import scaffold
 
-    return load_draft(scaffold(name, _entrypoint(address, file), None), file, config)
+    entrypoint = _entrypoint(address, file)
+    if "://" not in address and not os.path.lexists(address):
+        raise UsageError(escaped(f"Cannot read {address}: there is no such file."))
+    try:
+        return load_draft(scaffold(name, entrypoint, None), file, config)
+    except TaskError as error:  # the user typed the page's address, and neither a file nor a key
+        key = "docs.entrypoint: "
+        for message in (x.message for x in error.problems if x.message.startswith(key)):
+            said = message.removeprefix(key).replace(f"`{entrypoint}`", f"`{address}`")
+            raise UsageError(escaped(said.partition(" Paths are relative")[0])) from None
+        raise
 
 
 def draft(address: str, name: str, file: Path, config: Config, docs: DocsOptions) -> Draft:

@@ -84,7 +84,7 @@ def _described(step: Step) -> dict[str, object]:
 
 
 def route_pages(task: Task, service: DocsService) -> list[Page]:
-    """The route as a run would get it; raises HarnessError with each page that fails."""
+    """The task's pages as a run would get them; raises HarnessError with each page that fails."""
     from quickstarted.events import DocsReadBlocked, DocsReadError
 
     events: list[Event] = []

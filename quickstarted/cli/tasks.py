@@ -108,7 +108,7 @@ def _examine(
 
 
 def _read(loaded: Loaded, service: DocsService) -> tuple[str | None, list[str], list[Problem]]:
-    """The route's text, the commands that page replay would run, and what went wrong."""
+    """The pages' text, the commands that page replay would run, and what went wrong."""
     from quickstarted.cli.plan import route_pages
     from quickstarted.plan.for_task import plan_for
     from quickstarted.plan.steps import PlanError

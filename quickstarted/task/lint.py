@@ -36,7 +36,7 @@ def lint(
     docs_text: str | None = None,
     planned: Sequence[str] = (),
 ) -> list[Problem]:
-    """`docs_text` is the route's text if it was read, and `planned` its replayed commands."""
+    """`docs_text` is the pages' text if they were read, and `planned` their replayed commands."""
     task = loaded.task
     warnings = [
         *_unfinished(task),

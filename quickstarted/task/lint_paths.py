@@ -24,7 +24,7 @@ _ENVIRONMENT = re.compile(r"[\w.-]*env/bin/")
 
 
 def local_docs_text(task: Task) -> str | None:
-    """The route's source text, if all of it is on this disk."""
+    """The pages' source text, if all of it is on this disk."""
     if not all(url.startswith("file://") for url in task.docs.route):
         return None
     texts = []

@@ -58,13 +58,13 @@ class Trail:
         return next((step for step in later if self._repeats(step, command)), None)
 
     @cached_property
-    def unmended(self) -> list[Command]:
+    def unresolved(self) -> list[Command]:
         """The commands that went wrong and were not made good, in order."""
         steps = self.timeline.steps
         return [step for step in steps if step.stumbled and not self.made_good_by(step)]
 
     def friction(self) -> list[Friction]:
-        """For a model's pass: documented commands that failed, each with the way round, if any."""
+        """For a model's pass: documented commands that failed, each with the workaround, if any."""
         found: dict[tuple[str, int], Friction] = {}
         for command in self.timeline.steps:
             place = self.place(command) if command.stumbled else None
@@ -85,13 +85,13 @@ class Trail:
 
     def _way_round(self, command: Command) -> list[str]:
         """What the model did that no page told it to, up to the point where it got on."""
-        mended = self.made_good_by(command)
+        retry = self.made_good_by(command)
         way = []
-        for step in self.timeline.steps[command.number : mended.number if mended else None]:
+        for step in self.timeline.steps[command.number : retry.number if retry else None]:
             if not step.outcome.ok or only_looks(step.text):
                 continue
             if self.pages.source(step).provenance != "documented":
                 way.append(step.text)
-            elif way and not mended:
+            elif way and not retry:
                 break
         return way

@@ -100,6 +100,8 @@ def _failure(command: Command, budget: str = "max_command_seconds") -> Verdict:
     if command.outcome.timed_out:
         return _budget(budget, command.name, command)
     reason = f"{command.name} exited {command.outcome.exit_code}."
+    if command.phase == "check" and command.outcome.line is None:
+        reason = f"{command.name} failed."  # a key such as `wait_http` has no exit status
     if command.phase == "setup":
         return Verdict(Class.HARNESS_ERROR, reason, "Fix `setup` in the task.", command)
     advice = {
@@ -114,7 +116,7 @@ def _setup(timeline: Timeline) -> Verdict | None:
 
 
 def _route(timeline: Timeline) -> Verdict | None:
-    """A page of the route that cannot be had. A replay list does without it, unless it is gone."""
+    """A listed page that cannot be read. A replay list does without it, unless it is gone."""
     for failure in timeline.docs_failures:
         if not failure.on_route:
             continue
@@ -136,7 +138,7 @@ def _budget_that_ended_it(timeline: Timeline) -> str | None:
 
 
 def _list(trail: Trail) -> Verdict | None:
-    failed = next((step for step in trail.unmended if not step.outcome.ok), None)
+    failed = next((step for step in trail.unresolved if not step.outcome.ok), None)
     budget = _budget_that_ended_it(trail.timeline) or "max_command_seconds"
     return _failure(failed, budget) if failed else None
 
@@ -170,12 +172,12 @@ def _page(timeline: Timeline, findings: Findings) -> Verdict | None:
 def _model(trail: Trail) -> Verdict | None:
     """Whatever kept a model from having a fair try."""
     timeline = trail.timeline
-    for command in trail.unmended:
+    for command in trail.unresolved:
         if verdict := _model_excuse(trail, command):
             return verdict
     if timeline.final and (budget := _BUDGETS.get(timeline.final.stop_reason)):
         return replace(_budget(budget, "The reader"), advice=timeline.final.detail)
-    for command in trail.unmended:
+    for command in trail.unresolved:
         if command.outcome.timed_out and trail.place(command):
             return _budget("max_command_seconds", command.name, command)
     if not timeline.reads:

@@ -123,7 +123,7 @@ def _blame(trail: Trail, verdict: Verdict) -> tuple[Blame | None, Command | None
         return None, command
     if verdict.page:
         return Blame(url=verdict.page), None
-    suspects = [command] if timeline.is_replay else trail.unmended
+    suspects = [command] if timeline.is_replay else trail.unresolved
     for suspect in suspects:
         if suspect and suspect.phase == "step" and (place := trail.place(suspect)):
             return blame_of(place), suspect

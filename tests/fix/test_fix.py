@@ -117,3 +117,9 @@ def test_an_included_file_is_fixed_and_each_task_that_reads_it_is_rerun(project)
     status, _, messages = fix(project, "--write")
     assert (status, messages.count("a rerun passes with the patch")) == (0, 2), messages
     assert program.read_text().startswith("import json\nimport os\n")
+
+
+def test_a_missing_page_is_named_as_it_was_typed(project):
+    for command in ("fix", "run", "init"):
+        ran = project.qs(command, "nope.md")
+        assert (ran.status, ran.output) == (3, "Cannot read nope.md: there is no such file.\n")
