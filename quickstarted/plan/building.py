@@ -104,6 +104,7 @@ class Builder:
             key=part.key,
             answers=part.marks.answer,
             may_fail="fails" in flags,
+            is_a_teaser=part.is_a_teaser,
             doubts=self.doubts,
             **defaults | fields,
         )

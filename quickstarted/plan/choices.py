@@ -137,14 +137,14 @@ def _fill_project_names(parts: Sequence[Part]) -> None:
             each.runs_as = f"${{{unset[1]}:+${unset[1]}/bin/}}{each.text[unset.end() :]}"
         elif blanks:
             each.skipped = f"it has the placeholder {blanks[0]}"
-        made.update(each.meaning.makes.split("/")[:1] if not each.skipped else ())
+        made.update(each.meaning.makes.split("/") if not each.skipped else ())
         if means.role == "scaffold" or means.program == "cd":
             unnamed = means.role == "scaffold" and not means.makes
 
 
 def _is_the_readers(each: Typed, made: set[str]) -> bool:
     path = next(iter(each.meaning.operands), "")
-    return bool(re.search(r"path/to|\byour", path)) and path.partition("/")[0] not in made
+    return bool(re.search(r"path/to|\byour", path)) and not made & set(path.split("/")) - {""}
 
 
 def _skip_other_managers(parts: Sequence[Part]) -> None:

@@ -31,7 +31,8 @@ _FAILS = re.compile(
 _NOT_A_RESULT = re.compile(r"\s*(?:noqa|type:|doctest:|pylint|eslint|@ts-|\(\d+\)!?$|\[!code|\^)")
 _ENDLESS = re.compile(r"\bwhile (?:True|1)\b|\bwhile ?\(true\)|\b(?:run|serve|loop)_forever\b")
 _ELIDED = re.compile(
-    r"""(?<![\w.])(?:\.\.\.|…)(?![\w(\[{.])|["'`][^"'`\n]*(?:path/to|\byour[-_ ]"""
+    r"""(?<![\w.])(?:\.\.\.|…)(?![\w(\[{.])|[{(\[]\s*/\*[^*\n]*\*/\s*[})\]]"""
+    r"""|["'`][^"'`\n]*(?:path/to|\byour[-_ ]"""
     r"""|(?<!/)<[\w -]+>(?![^\n]*</))""",
     re.IGNORECASE,
 )
@@ -74,6 +75,7 @@ class Example:
     may_fail: Mapping[int, str] = field(default_factory=dict)  # line: the error shown, if any
     acts: bool = False  # it calls something, and does not only import or define
     only_declares: bool = False  # it calls nothing but decorators
+    borrows: bool = False  # it uses a name that another example defines
     exports: bool = False  # it is written to be loaded by another program
     problem: str = ""  # why it cannot run
     prelude: str = ""  # hidden code that runs first
@@ -91,6 +93,11 @@ class Example:
         has_slip = _is_open(code) or bool(re.search(r"(?m)^ *print ['\w]|[\u2018-\u201d]", code))
         has_import = re.search(r"(?m)^(?:import|from) |\brequire\(", code)
         return has_slip and bool(has_import) and not self.has_blanks and "JSX" not in self.problem
+
+    @property
+    def stands_alone(self) -> bool:
+        """It imports what it uses, and takes nothing from another example."""
+        return bool(self.imports) and not self.borrows
 
     @property
     def is_endless(self) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,9 @@ from quickstarted.plan.choices import REGISTRY_MANAGERS
 from quickstarted.plan.parts import Part, Typed
 
 FRESH_START = "mkdir -p /workspace/by-hand && cd /workspace/by-hand"
+_ACTIVATE = re.compile(
+    r"(?i)\bactivat\w+\b.{0,60}\b(?:environment|venv)|environment.{0,60}\bactivat"
+)
 _STARTS_A_PROJECT = {"uv": "uv init --bare", "poetry": "poetry init -n", "pdm": "pdm init -n"}
 
 
@@ -32,7 +36,7 @@ def _uses(part: Part) -> bool:
     return runs_code or any(each.meaning.role in ("use", "scaffold") for each in part.kept)
 
 
-def with_installs(parts: list[Part], own: list[OwnPackage]) -> list[Part]:
+def with_installs(parts: list[Part], own: list[OwnPackage], prose: str) -> list[Part]:
     """`own` is empty if the task prepares the workspace itself."""
     first_use = next((index for index, part in enumerate(parts) if _uses(part)), None)
     install = next((index for index, part in enumerate(parts) if _installs(part)), None)
@@ -41,7 +45,7 @@ def with_installs(parts: list[Part], own: list[OwnPackage]) -> list[Part]:
         added = _own_install(parts, first_use, own)
         parts = moved or [*parts[:first_use], *added, *parts[first_use:]]
     parts = _with_fresh_starts(parts)
-    return _with_project(parts)
+    return _with_project(_with_activation(parts) if _ACTIVATE.search(prose) else parts)
 
 
 def _install_first(parts: list[Part], first_use: int, install: int) -> list[Part] | None:
@@ -59,6 +63,9 @@ def _install_first(parts: list[Part], first_use: int, install: int) -> list[Part
     is_needed |= bool(names) and "install" in part.block.heading.lower()
     if prepared or not is_needed or _uses(part):
         return None
+    goes_on = any(map(_uses, parts[install + 1 :]))
+    for earlier in between:
+        earlier.is_a_teaser = goes_on
     part.assumption = f"Ran the install at {part.place} first, although it comes after its use."
     return [*parts[:first_use], part, *between, *parts[install + 1 :]]
 
@@ -96,6 +103,17 @@ def _with_fresh_starts(parts: list[Part]) -> list[Part]:
             scaffolded = headings
         result.append(part)
     return result
+
+
+def _with_activation(parts: list[Part]) -> list[Part]:
+    """uv makes an environment, which the prose tells the reader to activate."""
+    if any("activate" in each.text for part in parts for each in part.kept):
+        return parts
+    for index, part in enumerate(parts):
+        if any(re.match(r"uv (?:add|sync|venv)\b", each.text) for each in part.kept):
+            added = _added(part, "source .venv/bin/activate", "Activated uv's environment.")
+            return [*parts[: index + 1], added, *parts[index + 1 :]]
+    return parts
 
 
 def _with_project(parts: list[Part]) -> list[Part]:

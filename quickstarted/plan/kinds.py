@@ -196,7 +196,8 @@ class ShellReader:
     def _is_known(self, row: str) -> bool:
         program, words = _program(row) or "", row.split()
         if len(words) == 1 and program not in ("make", "yarn", "pytest", "ls", "python", "python3"):
-            return bool(re.fullmatch(r"\./[\w./-]+\.sh", program))
+            is_its_tool = "-" in program and program.partition("-")[0] in self.installed
+            return is_its_tool or bool(re.fullmatch(r"\./[\w./-]+\.sh", program))
         by_path = re.match(r"\./\w|[\w./-]*/bin/\w", program)
         installs = len(words) > 2 and program and words[1] == "install"
         has_flag = re.fullmatch(r"[a-z][\w-]*(?: [a-z][\w.-]*){0,2} --?[a-z][^\[\]|]*", row)

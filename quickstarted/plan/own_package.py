@@ -94,7 +94,7 @@ def _from_name(pages: Sequence[Page]) -> Iterator[OwnPackage]:
         has_another_name = any(map(_WITH_ITS_LANGUAGE.fullmatch, longer))
         is_general = name in sys.stdlib_module_names or name in PROGRAMS
         is_installed = re.search(rf"(?i)\b{re.escape(name)}\W{{0,3}}(?:is )?installed", prose)
-        if (titled[word] or said[word] > 2 or is_installed) and not (
+        if (titled[word] or said[word] > 1 or is_installed) and not (
             is_general or has_another_name
         ):
             yield OwnPackage(manager, word, "the page")

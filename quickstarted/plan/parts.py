@@ -42,6 +42,7 @@ class Part:
     key: str = ""  # text that picks this block and, if there is such a text, no other
     marks: Marks = field(default_factory=Marks)
     skipped: str = ""  # why
+    is_a_teaser: bool = False  # it stands above the install, and other uses stand below
     is_chosen: bool = False  # the task or a comment asks for it, so it is not left out on a guess
     commands: list[Typed] = field(default_factory=list)
     example: Example | None = None

@@ -40,7 +40,7 @@ def make_plan(
     choices.choose(parts, has_project=prepared)
     name_files(parts)
     tutorial.add_to_files(parts)
-    parts = with_installs(parts, [] if prepared else list(own))
+    parts = with_installs(parts, [] if prepared else list(own), prose)
     built = Builder(parts)
     order = {page.url: index for index, page in enumerate(pages)}
     entries = tuple(sorted(built.entries, key=lambda entry: (order[entry.url], entry.block)))

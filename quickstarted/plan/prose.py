@@ -91,7 +91,11 @@ class _ProseReader:
                 yield replace(part, kind="stop", rows=[sentence])
             commands = [text for text in _SPAN.findall(sentence) if self._is_step(text, sentence)]
             commands = [
-                x for x in commands if not is_aside or (meaning(x).packages and not self._installed)
+                x
+                for x in commands
+                if not is_aside
+                or meaning(x).extras
+                or (meaning(x).packages and not self._installed)
             ]
             if self._folder is not None and not cd_follows and cues.ENTER_FOLDER.search(sentence):
                 enters = any(text.startswith("cd ") for text in commands)
@@ -122,7 +126,7 @@ class _ProseReader:
             return False  # only the name of a package
         if means.role == "install" and means.packages:
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
-            return needed and not set(means.packages) <= self._installed
+            return bool(means.extras) or (needed and not set(means.packages) <= self._installed)
         if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(
             _SPAN.sub("", sentence)
         ):

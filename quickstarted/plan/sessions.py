@@ -39,6 +39,7 @@ def _sessions(steps: list[Step]) -> list[list[Step]]:
         # A transcript goes on from the one before it, and from the site's hidden set-up.
         names = {*example.uses, *(["*"] if example.uses - made_by.keys() else []), ""}
         names -= set() if example.is_transcript else {""}
+        example.borrows = bool(example.uses & made_by.keys())
         for name in names & made_by.keys():
             source = steps[made_by[name]]
             leader[root(index)] = root(made_by[name])

@@ -35,6 +35,7 @@ _PATTERNS = {
         rf"cannot import name '{_NAME}'",
         rf"(?<!'\s)(?:module '[\w.]+'|type object '\w+'|'(?!(?:{_PLAIN_VALUES})')[\w.]+' object)"
         rf" has no attribute '{_NAME}'",
+        r"^AttributeError: (?P<name>\w+)$",
         rf"unexpected keyword argument '{_NAME}'",
         r"TypeError: .*(?:missing \d+ required|takes (?:no|\d+|from \d+ to \d+) .*arguments?)",
         r"TypeError: .*?(?P<name>[\w$]*)\)? is not a (?:function|constructor)",
@@ -53,6 +54,7 @@ _PATTERNS = {
     Kind.MODULE: (
         rf"No module named '?{_NAME}",
         rf"Cannot find (?:module|package) '(?![./]){_NAME}'",
+        rf"{_Q}?{_NAME}{_Q}? (?:is not|must be) installed",
     ),
     Kind.MACHINE: (
         r"ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ETIMEDOUT|fetch failed",
@@ -64,6 +66,7 @@ _PATTERNS = {
         r"KeyError: '[A-Z][A-Z0-9]*_[A-Z0-9_]+'|os\.environ\[|process\.env\b",
         r"\$DISPLAY|(?i:no display|cannot open display|shared (?:object|librar))|_tkinter",
         r"(?i:requires? (?:a different )?(?:python|node)|node(?:\.js)? version|unsupported engine)",
+        r"unsupported locale|No matching version found for",
         r"pg_config|fatal error: \S+\.h\b|(?i:could not (?:find|locate) the bindings|gyp ERR)",
         r"ImportError: .*(?i:install|required)|ERR_(?:UNSUPPORTED|INVALID)_TYPESCRIPT",
     ),

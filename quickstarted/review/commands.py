@@ -13,6 +13,7 @@ from quickstarted.plan.commands import made_files, meaning, named_files, stand_i
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.kinds import is_misspelt
 from quickstarted.plan.steps import Doubt, Step
+from quickstarted.review import lint
 from quickstarted.review.causes import Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
 from quickstarted.review.output import TERMINAL, Match, compare
@@ -101,6 +102,8 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     cause = diagnose(result.output)
     if step.optional and (cause.kind != Kind.API or step.role == "install"):
         return progress.finding("fragment", observed, "it is optional, and failed")
+    if not step.guess and (slip := next(lint.slips(step), None)):
+        return progress.finding("broken", observed, slip, origin=step.at(result.line or 1))
     if result.not_found:
         return _missing_program(progress, observed, result.not_found[0])
     is_missing = cause.kind in (Kind.FILE, Kind.PROJECT)
@@ -134,7 +137,10 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
             return Doubt(f"{blank} may be a placeholder", (filled,))
     if cause.kind == Kind.NAME and re.match(r"some|my|your|do[A-Z_]|foo", cause.name):
         return Doubt(f"`{cause.name}` stands for the reader's own code")
-    if cause.kind == Kind.MACHINE and not _shows_another_error(step):
+    is_its_own_pin = (
+        "No matching version" in cause.line and cause.line.split()[-1].rstrip(".") in step.typed
+    )
+    if cause.kind == Kind.MACHINE and not (_shows_another_error(step) or is_its_own_pin):
         return Doubt(f"it needs something that the sandbox lacks ({cause.line})")
     if "issing script" in cause.line and all(
         map(progress.prose_asks_for, (cause.name, "package.json"))

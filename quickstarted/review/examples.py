@@ -31,7 +31,7 @@ _READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|pr
 def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     """None if the example did all that it should."""
     errors = [each for each in observed.records if each.error]
-    errors = [each for each in errors if not each.latent or progress.is_near(observed.step)]
+    errors = [each for each in errors if not each.latent or progress.is_early(observed.step)]
     # A comment such as "# fails" does not excuse a function that is gone.
     failures = [
         each
@@ -101,6 +101,10 @@ def _at_first_sight(
         return "fragment", "the code that runs unseen before it failed"
     is_outdated = progress.reached and page_says(step, cues.NOT_TODAYS_WAY)
     is_gone = _MODULE_LACKS.search(cause.line) and cause.name in step.typed and example.imports
+    is_used = re.search(rf"\b{re.escape(cause.name)}\s*[.(]", example.source)
+    may_be_a_type = example.language != "python" and cause.name[:1].isupper() and not is_used
+    if is_gone and may_be_a_type and progress.reached:
+        return "fragment", f"`{cause.name}` may be a type, which only a compiler knows"
     if is_gone and not is_outdated:
         return "broken", cause.line
     if example.uses & progress.unfinished:
@@ -153,6 +157,8 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Jud
         return "unproven", "it uses a value from another section, which may not be the one it means"
     if page_says(step, cues.NOT_TODAYS_WAY) or cues.NOT_TODAYS_WAY.search(step.block.heading):
         return "unproven", "the page may not mean it to work as it stands"
+    if not progress.is_early(step) and not example.stands_alone:
+        return "friction", f"this example fails, unless it is meant for other values: {cause.line}"
     # An error from deep in a library often says only that the example lacks its setting.
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
     is_doubted = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
@@ -186,19 +192,19 @@ def _lacks_an_import(
         progress.reached
         or (example.has_blanks and not error.importable)
         or step.guess
-        or not (example.imports or step.session)
+        or not (example.imports or example.prelude or step.session)
     ):
         return False
     is_standard = (
         example.language == "python" and name in sys.stdlib_module_names | _USUALLY_IMPORTED
     )
-    is_called = re.search(rf"(?<![\w.]){re.escape(name)}[.(]", example.source)
+    is_called = re.search(rf"(?<![\w.]){re.escape(name)}[.(]|@{re.escape(name)}\b", example.source)
     if (
         (error.importable or is_standard)
         and name not in _VARIABLES
         and (is_called or name[0].isupper())
     ):
-        return bool(example.imports)
+        return bool(example.imports or example.prelude)
     known = {x for each in progress.labels.values() if each.example for x in each.example.imports}
     is_misspelt = difflib.get_close_matches(name, known - {name}, 1, 0.75)
     stands_in = example.unused_imports and len(missing - example.defines) == 1

@@ -18,9 +18,12 @@ _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
 _LINK = re.compile(r"\]\(([^()\s:#?]+)(?:[#?][^()\s]*)?\)")
 _MOST_LINKS = 10
 _INSTALL = r"\b(?:install|add)\b.*"
-_MISTAKES = {
+_SLIPS = {
     "a shell does not take curly quotes as quotes": r"[“”‘’]",  # noqa: RUF001
     "a shell does not take that dash for a hyphen": r"(?<!\S)[–—−]\w",  # noqa: RUF001
+}
+_MISTAKES = {
+    **_SLIPS,
     "the shell takes `>` for a redirection, so quote the requirement": rf"{_INSTALL}\w\]?>=?\d",
     "the `[...]` is a pattern to zsh, so quote the requirement": rf"{_INSTALL} [\w.-]+\[[\w, -]+\]",
     "`sudo` does not cover the redirection, so use `sudo tee`": (
@@ -32,6 +35,11 @@ _MISTAKES = {
 def mistakes(step: Step) -> Iterator[str]:
     bare = _QUOTED.sub("", without_heredocs(step.typed)) if step.kind == "command" else ""
     return (why for why, pattern in _MISTAKES.items() if re.search(pattern, bare))
+
+
+def slips(step: Step) -> Iterator[str]:
+    """The mistakes that explain a failure of the step, whatever its error says."""
+    return (why for why in mistakes(step) if why in _SLIPS)
 
 
 def dead_links(pages: Sequence[Page], root: Path) -> Iterator[Finding]:

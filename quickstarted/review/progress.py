@@ -14,6 +14,7 @@ from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review.causes import Cause, Kind
 from quickstarted.review.observed import Observed
 
+_EARLY_USES = 6
 _MOST_DOUBTS = 200  # that are searched for a name
 
 
@@ -28,6 +29,7 @@ class Progress:
     unfinished: set[str] = field(default_factory=set)  # names from examples that did not finish
     made_a_folder: bool = False
     first_result: Step | None = None
+    uses_since: int = 0  # examples and commands that have run since the first result
     has_server: bool = False
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
     has_answered: bool = False  # a request to localhost has succeeded
@@ -36,6 +38,10 @@ class Progress:
         """Whether the step stands before the first result, or in its section."""
         first = self.first_result or step
         return (step.origin.url, step.block.headings) == (first.origin.url, first.block.headings)
+
+    def is_early(self, step: Step) -> bool:
+        """Whether the step is still part of the story that the first result begins."""
+        return self.is_near(step) or self.uses_since <= _EARLY_USES
 
     def finding(self, kind: Any, observed: Observed, reason: str = "", **fields: Any) -> Finding:
         defaults: dict[str, Any] = {"origin": observed.step.origin, "main_path": not self.reached}

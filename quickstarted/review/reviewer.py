@@ -35,6 +35,7 @@ class Reviewer:
         self._block_failed = False
         self._block_has_result = False
         self._has_prepared = False
+        self._has_tried = False  # a step that uses the page's package has failed
         self._awaits_a_command = False  # a program was saved, and a command is yet to run it
         self._lost_section: tuple[str, ...] | None = None  # its project was not made or entered
         self._is_stuck = False  # so no later command has what it needs
@@ -73,7 +74,10 @@ class Reviewer:
         is_about_it = self._subject.is_used_by(step)
         for outcome in outcomes:
             self._mismatches.add(outcome)
+        is_an_attempt = is_about_it and step.role == "use" and step.kind != "visit"
+        progress.uses_since += progress.reached and step.role == "use"
         if failure and failure.kind != "worked":
+            failure = self._weighed(observed, failure) if is_an_attempt else failure
             self._after_a_failure(observed, failure)
             return [replace(failure, compared=len(outcomes))]
         acts = step.example.acts and not step.origin.passage if step.example else step.role == "use"
@@ -82,7 +86,7 @@ class Reviewer:
             is_aside and self._awaits_a_command
         )
         is_result = (
-            is_about_it and not is_aside and (acts or (bool(outcomes) and step.role != "scaffold"))
+            is_about_it and not is_aside and (acts or (bool(outcomes) and step.role == "prepare"))
         )
         progress.has_answered |= not step.example and bool(LOCAL_URL.search(step.command))
         self._has_prepared |= step.role != "install" and step.kind == "command"
@@ -151,6 +155,24 @@ class Reviewer:
                     yield outcome
         elif failure is None:
             yield from promises.of_a_command(observed, self._block_output)
+
+    def _weighed(self, observed: Observed, failure: Finding) -> Finding:
+        """The first use of the page's package is its main example, so a pass needs it tested.
+
+        It was tested as far as it can be if all that it lacks is the reader's own file or values.
+        """
+        step = observed.step
+        if not failure.main_path or failure.kind == "broken" or not self._progress.page_is_check:
+            return failure
+        is_first, self._has_tried = (
+            not (self._has_tried or step.is_a_teaser),
+            self._has_tried or not step.is_a_teaser,
+        )
+        has_its_library = bool(step.example and (step.example.imports or step.example.borrows))
+        lacks_only_input = has_its_library or diagnose(observed.result.output).file_name
+        if is_first and failure.kind == "fragment" and not lacks_only_input:
+            return replace(failure, kind="unproven")
+        return replace(failure, main_path=is_first)
 
     def _after_a_failure(self, observed: Observed, failure: Finding) -> None:
         step, progress = observed.step, self._progress

@@ -64,7 +64,7 @@ class Findings:
         assert command
         if not finding.reason:
             return f"{command.name} exited {command.outcome.exit_code}."
-        return f"{command.name}: {finding.reason.rstrip('.')}."
+        return f"{command.name}: {finding.reason}{'.' * (finding.reason[-1] not in '.?!')}"
 
     def verdict(self) -> Verdict | None:
         if self.gaps:
