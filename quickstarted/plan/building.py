@@ -176,7 +176,9 @@ class Builder:
         if example.problem and not (part.is_chosen or (is_first and example.is_mistyped)):
             self._doubt_a_file(part)
             return "skip", f"a fragment: {example.problem}"
-        if not (example.acts or example.defines or example.shown or example.modules):
+        if not (
+            example.problem or example.acts or example.defines or example.shown or example.modules
+        ):
             self._doubt_a_file(part)
             return "skip", "a fragment: it does nothing by itself"
         interpreter = "node" if example.language == "javascript" else self._opener or self._python

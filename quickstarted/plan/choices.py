@@ -13,6 +13,7 @@ from quickstarted.plan.commands import (
     MANAGERS,
     NODE_MANAGERS,
     PYTHON_MANAGERS,
+    calls,
     needs_a_project,
     placeholders,
 )
@@ -30,6 +31,7 @@ _SETS_DOCKER_UP = re.compile(
     r"get\.docker\.|install .*\bdocker(?:\.io|-ce)\b|(?:usermod .*|newgrp )docker"
 )
 _HUGE = re.compile(r"torch|tensorflow|jax|cuda|gpu|spark|^(?:all|full|complete|dev|tests?|docs?)$")
+_FOR_THE_COMMAND = {"cli", "standard", "default", "console"}  # extras
 _DEMO = "my-project"
 
 
@@ -106,7 +108,7 @@ def _skip_other_systems(part: Part) -> None:
 def _find_scaffolders(parts: Sequence[Part]) -> None:
     """A command has made a project if the next one enters a folder that it names."""
     for (_, each), (_, following) in pairwise(_typed(parts)):
-        entered = following.meaning.operands[:1] if following.meaning.program == "cd" else ()
+        entered = next((words[1:2] for words in calls(following.text) if words[0] == "cd"), ())
         if each.meaning.role == "use" and set(entered) & set(each.meaning.operands):
             each.makes = entered[0]
 
@@ -225,7 +227,8 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
             optional = installed and (each.optional or not new or cues.OPTIONAL.search(said))
             names = [*means.extras, *new]
             signs = [re.split(r"[^a-z0-9]", name)[-1] for name in names]
-            signs += [f"${name}" for name in means.packages]
+            is_for_its_command = not means.extras or _FOR_THE_COMMAND & set(means.extras)
+            signs += [f"${name}" for name in means.packages if is_for_its_command]
             wanted = any(last_seen.get(sign, -1) >= index for sign in signs) or not names
             if means.is_pinned and not new and not part.is_chosen:
                 each.skipped = "another version than the one installed"

@@ -30,7 +30,7 @@ _SAME_MANAGER = {"npx": "npm", "pnpx": "pnpm", "bunx": "bun", "uvx": "uv", "apt-
 _TAKES_A_VALUE = words_of(
     "-r -c -e -i -f -t --requirement --constraint --editable --index-url --extra-index-url --with "
     "--find-links --target --python --no-binary --only-binary --group --registry --prefix --extra "
-    "--cpu --os --template --example --preset --omit --tag --framework --package -p --from"
+    "--cpu --os --template --example --preset --omit --tag --framework --package --from"
 )
 _PREPARES = words_of(
     ". : alias cat cd chmod chown clear code cp deactivate echo exec exit export git ln ls mkdir "

@@ -67,6 +67,8 @@ class _ProseReader:
         self._has_code = False
         self._has_example = False
         self._has_used = False
+        self._has_entered = False
+        self._use_follows = False  # a block just below gives a command, which the prose leads up to
 
     def note(self, part: Part) -> None:
         self._has_code |= bool(part.example and not part.skipped)
@@ -74,13 +76,17 @@ class _ProseReader:
         self._has_project |= part.kind == "file"
         for each in part.kept:
             self._has_used |= each.meaning.role == "use"
-            if each.meaning.makes or each.meaning.role == "scaffold":
+            is_in_place = self._has_entered and not each.meaning.makes
+            if (each.meaning.makes or each.meaning.role == "scaffold") and not is_in_place:
                 self._folder, self._has_project = each.meaning.makes, True
             if re.search(r"\b(?:cd|pushd) ", each.text):
-                self._folder = None
+                self._folder, self._has_entered = None, True
 
     def steps(self, part: Part, following: Sequence[Part], *, is_aside: bool) -> Iterator[Part]:
         cd_follows = any(each.text.startswith("cd ") for x in following for each in x.kept)
+        nearest = next((each for each in following if each.is_block and not each.skipped), None)
+        below = nearest.kept if nearest and nearest.block.headings == part.block.headings else []
+        self._use_follows = any(each.meaning.role == "use" for each in below)
         for text in _LINE_OF_ITS_OWN.findall(part.block.text):
             if self._is_step(text, f"Run `{text}`") and not is_aside:
                 yield self._command(part, text)
@@ -134,6 +140,8 @@ class _ProseReader:
         if self._has_used or any(
             each.startswith(text) for each in self._typed
         ):  # likelier a remark than an instruction
+            return False
+        if means.role == "use" and self._use_follows:
             return False
         if means.role == "scaffold":
             return not (self._has_project or self._has_code)

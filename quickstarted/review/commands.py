@@ -135,6 +135,9 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
         if not is_api or blank in cause.line:
             filled = correction("replace", step.block, blank, "VALUE")
             return Doubt(f"{blank} may be a placeholder", (filled,))
+    if cause.kind == Kind.MODULE and f"{cause.name}.py" in progress.saved:
+        path = fix(step, "run", "export PYTHONPATH=.")
+        return Doubt(f"{cause.name}.py is not where this program looks for modules", (path,))
     if cause.kind == Kind.NAME and re.match(r"some|my|your|do[A-Z_]|foo", cause.name):
         return Doubt(f"`{cause.name}` stands for the reader's own code")
     is_its_own_pin = (

@@ -10,6 +10,7 @@ from dataclasses import replace
 from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
 from quickstarted.plan.commands import package_name, words_of
+from quickstarted.plan.corrections import correction
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.review.observed import Observed, Record
@@ -133,6 +134,8 @@ def _something_missing(
         if doubt and what in doubt.text:
             return "unproven", doubt.what, *doubt.corrections
         make = fix(step, "run", f"COMMAND THAT MAKES {what}")
+        if "path/to/" in cause.name and cause.name in step.typed:
+            make = correction("replace", step.block, cause.name, what)
         return "fragment", f"it needs {what}, which the page does not supply", make
     if cause.kind == Kind.INPUT:
         return "fragment", "it needs arguments or input from its user"
