@@ -17,6 +17,7 @@ Work = TypeVar("Work")
 
 _ENDS_THE_SUITE = (Stop.API_REJECTED, Stop.MAX_SPEND)
 _GRACE_SECONDS = 10
+_SIGNAL_SECONDS = 0.2
 
 
 def run_suite(
@@ -54,7 +55,9 @@ def run_suite(
         for done in ends:
             threading.Thread(target=work, args=(done,), daemon=True).start()
         for done in ends:
-            done.wait()
+            # A signal that lands on another thread does not end a wait that has no timeout.
+            while not done.wait(_SIGNAL_SECONDS):
+                pass
     except KeyboardInterrupt:
         _stop(suite, ends)
         return True
