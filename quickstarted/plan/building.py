@@ -42,8 +42,19 @@ class Builder:
             index for index, part in enumerate(parts) if any(map(_finds_its_files, part.kept))
         ]
         self._previous: Part | None = None
+        self._programs: list[Part] = []  # saved, and to be run once the files beside them are
         for index, part in enumerate(parts):
+            is_beside = self._programs and part.block.headings == self._programs[-1].block.headings
+            if not (is_beside and (part.kind == "file" or part.skipped)):
+                self._run_programs()
             self._add(part, index)
+        self._run_programs()
+
+    def _run_programs(self) -> None:
+        for part in self._programs:
+            self._example(part)
+            self._previous = part
+        self._programs.clear()
 
     def _add(self, part: Part, index: int) -> None:
         self.doubts += part.doubts
@@ -223,7 +234,7 @@ class Builder:
         is_loaded = _LOADED_BY_TOOLS.search(path.name) or example.uses & {"window", "document"}
         if is_used or self._generated or is_loaded:
             return "save", saving.reason
-        self._example(part)
+        self._programs.append(part)
         return "save", f"{saving.reason}; run too, since no command runs it"
 
     def _doubt_the_saving(self, part: Part, name: str, saving: files.Saving) -> None:

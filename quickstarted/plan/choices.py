@@ -43,7 +43,7 @@ def skip_sections(parts: Sequence[Part]) -> None:
     reasons = {}
     for part in parts:
         headings = part.block.headings[len(titles) == 1 :]
-        has_project |= part.kind == "file" or any(x.meaning.role == "scaffold" for x in part.kept)
+        has_project |= "test" in part.file or any(x.meaning.role == "scaffold" for x in part.kept)
         for heading in () if part.is_chosen or part.skipped else headings:
             about_it = (
                 not has_project and not part.example and cues.ABOUT_THE_REPOSITORY.match(heading)
@@ -282,4 +282,5 @@ def _doubt(part: Part, each: Typed, installed: frozenset[str]) -> Doubt | None:
     is_covered = installed.issuperset(each.meaning.packages) and not each.meaning.extras
     if is_covered and each.skipped.startswith(("an alternative", "another version")):
         return None
-    return Doubt(what, (part.correction("include"),), each.text, each.meaning.role == "install")
+    is_install, include = each.meaning.role == "install", part.correction("include")
+    return Doubt(what, (include,), each.text, is_install, needs_its_name=each.meaning.role == "use")

@@ -58,7 +58,7 @@ _NEEDS_A_PROJECT = re.compile(
     r"|python3? setup\.py"
     r"|(?:poetry|pdm|uv|pipenv) (?:install|sync)(?: -\S+)*$"
     r"|(?:make|tox|nox|pre-commit)\b(?!.* --(?:version|help))"
-    r"|(?:python3? -m |(?:uv|poetry) run )?pytest(?: -\S+| tests/?)*$"
+    r"|(?:python3? -m |(?:uv|poetry) run )?pytest(?: (?!--version|--help)-\S+| tests/?)*$"
 )
 LOCAL_URL = re.compile(
     r"(?:https?://|(?<![\w./]))(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{2,5})"

@@ -161,7 +161,9 @@ class ShellReader:
         in_output = False
         for command in found:
             line = command.text.partition("\n")[0]
-            if not kept or command.output or self._known([line]) or transcript.has_prompt(rows):
+            is_set_off = not in_output or is_comment(rows[command.row - 1])
+            is_typed = (is_set_off and self._known([line])) or transcript.has_prompt(rows)
+            if not kept or command.output or is_typed:
                 in_output = False
             elif in_output or (_OUTPUT_LINE.match(line) and not re.match(r"\w+=", line)):
                 above = kept[-1] if in_output else replace(kept[-1], output_row=command.row)

@@ -48,6 +48,8 @@ class BlockReader:
 
     def _read(self, part: Part) -> None:
         block, rows = part.block, part.rows
+        if self._is_python_after_one_arrow(rows):
+            rows = [re.sub("^> ", ">>> ", row) for row in rows]
         session = python_session.is_session(rows, block.language)
         typed = "" if session else self.shell.read(block, rows)
         is_commands = not isinstance(typed, str)
@@ -69,6 +71,12 @@ class BlockReader:
             part.skipped = typed
         else:
             self._read_other(part, typed)
+
+    def _is_python_after_one_arrow(self, rows: list[str]) -> bool:
+        """Some pages write Python's prompt as `>`."""
+        typed = "\n".join(row[2:] for row in rows if row.startswith("> "))
+        is_python = self._language == "python" or _LOOKS_LIKE_PYTHON.search(typed)
+        return bool(rows[0].startswith("> ") and is_python and "(" in typed and python.parse(typed))
 
     def _name_script(self, part: Part) -> bool:
         """Whether a block of shell text is a file, such as a script or `.env`."""

@@ -78,6 +78,8 @@ def has_crashed(progress: Progress, observed: Observed) -> bool:
 def judge_interruption(progress: Progress, observed: Observed) -> Finding | None:
     """A step that did not get to its end, for a reason on our side."""
     step, result = observed.step, observed.result
+    if result.question is not None and result.question.startswith("("):  # it asks nothing
+        return progress.finding("fragment", observed, "it reads its input from the keyboard")
     if result.question is not None:
         question = " ".join(
             re.sub(r"[^\w ,'/-].*|^\W+", " ", result.question.strip(" ?◆◇│")).split()
@@ -100,6 +102,8 @@ def judge_interruption(progress: Progress, observed: Observed) -> Finding | None
 def judge_failure(progress: Progress, observed: Observed) -> Finding:
     step, result = observed.step, observed.result
     cause = diagnose(result.output)
+    if cause.kind in (Kind.OTHER, Kind.PROJECT) and (name := _unsupplied(progress, observed)):
+        cause = Cause(Kind.FILE, name, cause.line)
     if step.optional and (cause.kind != Kind.API or step.role == "install"):
         return progress.finding("fragment", observed, "it is optional, and failed")
     if not step.guess and (slip := next(lint.slips(step), None)):
@@ -114,6 +118,22 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     if doubt := _doubt(progress, step, cause, in_a_block=place is not None):
         return progress.unproven(observed, doubt.what, doubt.corrections, origin=origin)
     return progress.finding("broken", observed, cause.line * result.ok, origin=origin)
+
+
+def _unsupplied(progress: Progress, observed: Observed) -> str | None:
+    """An argument that the error names, and that no step before can have made."""
+    step, steps = observed.step, progress.plan.steps
+    earlier = steps[: steps.index(step)]
+    if step.role != "use" or any(each.role == "scaffold" for each in earlier):
+        return None
+    made = " ".join(
+        each.typed
+        for each in earlier
+        if each.role != "use" or ">" in each.typed or " -o" in each.typed
+    )
+    operands = [x for x in meaning(step.typed).operands if _STANDS_IN.search(x) and " " not in x]
+    names = (x for x in [*named_files(step.typed), *operands] if x not in made)
+    return next((name for name in names if name in observed.result.output), None)
 
 
 def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) -> Doubt | None:
@@ -160,6 +180,9 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     is_wrong = is_api or cause.kind in (Kind.NAME, Kind.MODULE) or step.shown
     if not is_wrong and step.role == "use" and page_says(step, cues.FAILURE):
         return Doubt("the page speaks of an error there", (fix(step, "fails"),))
+    has_scripts = "package.json" in progress.saved or progress.made_a_folder
+    if is_lenient and "issing script" in cause.line and not has_scripts:
+        return Doubt("it is for a project that the page does not make")
     if is_lenient and not _is_proof_by_itself(progress, step, cause, in_a_block):
         return Doubt("it may need something that the page does not supply")
     return None

@@ -79,6 +79,7 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
     wanted, got = varies.masked(shown), varies.masked(actual)
     if _fits(wanted, got):
         return Comparison(Match.SAME)
+    wanted, got = (re.sub(r"^<([\w.]+\(.*\))>$", r"\1", each) for each in (wanted, got))
     literal = _leading_literal(wanted)
     if literal and is_data(got) and _leading_literal(got) == got.rstrip(";"):
         return Comparison(_compare_data(literal, got), 0, actual.strip())

@@ -29,6 +29,7 @@ class Progress:
     unfinished: set[str] = field(default_factory=set)  # names from examples that did not finish
     made_a_folder: bool = False
     first_result: Step | None = None
+    first_use: Step | None = None  # of the page's package, whether or not it worked
     uses_since: int = 0  # examples and commands that have run since the first result
     has_server: bool = False
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
@@ -36,7 +37,7 @@ class Progress:
 
     def is_near(self, step: Step) -> bool:
         """Whether the step stands before the first result, or in its section."""
-        first = self.first_result or step
+        first = self.first_result or self.first_use or step
         return (step.origin.url, step.block.headings) == (first.origin.url, first.block.headings)
 
     def is_early(self, step: Step) -> bool:

@@ -147,6 +147,8 @@ def of_a_command(observed: Observed, block_output: str) -> Iterator[Outcome]:
         is_chatter = step.role in ("install", "scaffold") or re.search(
             r"^git |-h\b|help|(?i:version|-v)\b", step.typed
         )
+        if not observed.result.ok and found.match == Match.UNLIKE:
+            continue  # the failure is the one shown, and the rest is the tool's report on it
         if is_chatter or _LISTS_OR_REPORTS.search(step.typed):
             promise = replace(promise, certainty="loose")
         lines = list(output.strip().split("\n"))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from quickstarted.events import Correction, Finding
-from quickstarted.plan.commands import LOCAL_URL, meaning
+from quickstarted.plan.commands import LOCAL_URL, meaning, named_files
 from quickstarted.plan.parts import place_of
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review import commands, examples, lint, promises, requests
@@ -35,7 +35,6 @@ class Reviewer:
         self._block_failed = False
         self._block_has_result = False
         self._has_prepared = False
-        self._has_tried = False  # a step that uses the page's package has failed
         self._awaits_a_command = False  # a program was saved, and a command is yet to run it
         self._lost_section: tuple[str, ...] | None = None  # its project was not made or entered
         self._is_stuck = False  # so no later command has what it needs
@@ -164,15 +163,15 @@ class Reviewer:
         step = observed.step
         if not failure.main_path or failure.kind == "broken" or not self._progress.page_is_check:
             return failure
-        is_first, self._has_tried = (
-            not (self._has_tried or step.is_a_teaser),
-            self._has_tried or not step.is_a_teaser,
-        )
+        if step.is_a_teaser:
+            return replace(failure, main_path=False)
+        self._progress.first_use = step
+        self._block_has_result = True  # what follows is no longer the main example
         has_its_library = bool(step.example and (step.example.imports or step.example.borrows))
-        lacks_only_input = has_its_library or diagnose(observed.result.output).file_name
-        if is_first and failure.kind == "fragment" and not lacks_only_input:
-            return replace(failure, kind="unproven")
-        return replace(failure, main_path=is_first)
+        lacks_only_input = has_its_library or bool(diagnose(observed.result.output).file_name)
+        lacks_only_input |= any(name in observed.result.output for name in named_files(step.typed))
+        is_fragment = failure.kind == "fragment" and (lacks_only_input or "input" in failure.reason)
+        return failure if is_fragment else replace(failure, kind="unproven")
 
     def _after_a_failure(self, observed: Observed, failure: Finding) -> None:
         step, progress = observed.step, self._progress

@@ -312,3 +312,32 @@ the-manual-way-starts-in-an-empty-folder:
     mkdir src
     python -c "print('ready')"
     ```
+the-readers-file-in-any-wording:
+  page: |
+    ```sh
+    python -c "import sys; exit(sys.argv[1] + ' is nowhere')" mydata.csv
+    ```
+    ```sh
+    python -c "print('on its own')"
+    ```
+a-main-example-that-did-not-run-is-no-pass:
+  untested: it needs a project
+  page: |
+    ```sh
+    python -c "exit('No configuration found')"
+    ```
+    ```sh
+    python -c "print('a later example')"
+    ```
+a-program-runs-after-the-files-beside-it-are-saved:
+  gap: helper.greet
+  page: |
+    Create `main.py`:
+    ```python
+    import helper
+    helper.greet()
+    ```
+    Create `helper.py`:
+    ```python
+    def hello(): ...
+    ```

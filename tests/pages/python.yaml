@@ -315,3 +315,11 @@ a-first-example-lacks-a-bracket:
     import json
     print(json.dumps([1])
     ```
+a-session-with-one-arrow:
+  gap: "5.0"
+  page: |
+    ```console
+    > import math
+    > math.sqrt(16)
+    5.0
+    ```

@@ -20,6 +20,7 @@ SAME, DIFFERS, UNLIKE = Match.SAME, Match.DIFFERS, Match.UNLIKE
         ("'/Users/me/a.txt'", "'/workspace/a.txt'", SAME),
         ("true, since it is set", "true", SAME),
         ("[1.0, 2.5]", "[np.float64(1.0), np.float64(2.5)]", SAME),
+        ("<Size(3, 'm')>", 'Size(3, "m")', SAME),
         ("3.15", "3.141592653589793", DIFFERS),
         ("'1.2.4'", "'1.2.3'", DIFFERS),
         ("True", "False", DIFFERS),
