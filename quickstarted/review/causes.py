@@ -91,7 +91,7 @@ _PATTERNS = {
     ),
 }
 _PYTHON_FRAME = re.compile(r'File "([^"]+)", line (\d+)')
-_NODE_FRAME = re.compile(r"(?:file://)?(/[^\s():]+\.[cm]?[jt]sx?):(\d+)")
+_NODE_FRAME = re.compile(r"(?:file://)?([^\s():]+\.[cm]?[jt]sx?):(\d+)")
 
 
 @dataclass(frozen=True)

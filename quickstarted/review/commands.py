@@ -149,7 +149,8 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     )
     if is_written and not page_says(step, cues.NOT_TODAYS_WAY):
         return None
-    if step.guess and not (is_api and step.origin.passage and not progress.reached):
+    is_as_told = step.origin.passage and not progress.reached and (is_api or in_a_block)
+    if step.guess and not is_as_told:
         return Doubt(step.guess)
     for blank in stand_ins(step.typed):
         if not is_api or blank in cause.line:
@@ -274,7 +275,10 @@ def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Findi
                 observed, f"{name} is in {folder}", [fix(step, "run", f"cd {folder}")]
             )
         return None
-    if _has_another_name(progress, step, name):
+    is_shown_working = step.promises and progress.saved and not progress.reached
+    if _has_another_name(progress, step, name) or (
+        is_shown_working and not progress.prose_asks_for(name)
+    ):
         return None
     make = fix(step, "run", f"COMMAND THAT MAKES {name or 'THE FILES'}")
     if progress.prose_asks_for(name):

@@ -166,7 +166,7 @@ class Reviewer:
         if step.is_a_teaser:
             return replace(failure, main_path=False)
         self._progress.first_use = step
-        self._block_has_result = True  # what follows is no longer the main example
+        self._progress.reached = True  # what follows is no longer the main example
         has_its_library = bool(step.example and (step.example.imports or step.example.borrows))
         lacks_only_input = has_its_library or bool(diagnose(observed.result.output).file_name)
         lacks_only_input |= any(name in observed.result.output for name in named_files(step.typed))
