@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
@@ -217,7 +218,10 @@ class Builder:
         else:
             saving = self._files.save(name, text, part.block, part.named_by)
         if saving.command:
-            fields = {"command": saving.command, "file": name, "file_line": saving.first_line}
+            said = "executable" in f"{part.block.before} {part.block.after}"
+            runs_itself = text.startswith("#!") and (part.assumption or said)
+            command = saving.command + f"\nchmod +x -- {shlex.quote(name)}" * bool(runs_itself)
+            fields = {"command": command, "file": name, "file_line": saving.first_line}
             self._step(part, "save", f"(save {name})", **fields)
         self._doubt_the_saving(part, name, saving)
         if saving.command is None:

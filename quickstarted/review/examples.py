@@ -165,7 +165,9 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Jud
     # An error from deep in a library often says only that the example lacks its setting.
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
     is_doubted = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
-    if cause.kind != Kind.API and (is_doubted or not (is_own_line or progress.is_near(step))):
+    if cause.kind != Kind.API and (
+        is_doubted or not (is_own_line or (progress.first_result and progress.is_near(step)))
+    ):
         return "unproven", f"it may need something that the page does not supply ({cause.line})"
     return None
 

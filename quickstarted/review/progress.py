@@ -37,8 +37,11 @@ class Progress:
 
     def is_near(self, step: Step) -> bool:
         """Whether the step stands before the first result, or in its section."""
-        first = self.first_result or self.first_use or step
-        return (step.origin.url, step.block.headings) == (first.origin.url, first.block.headings)
+        firsts = (self.first_result or step, self.first_use or self.first_result or step)
+        return any(
+            (step.origin.url, step.block.headings) == (x.origin.url, x.block.headings)
+            for x in firsts
+        )
 
     def is_early(self, step: Step) -> bool:
         """Whether the step is still part of the story that the first result begins."""

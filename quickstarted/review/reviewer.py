@@ -76,7 +76,10 @@ class Reviewer:
         is_an_attempt = is_about_it and step.role == "use" and step.kind != "visit"
         progress.uses_since += progress.reached and step.role == "use"
         if failure and failure.kind != "worked":
-            failure = self._weighed(observed, failure) if is_an_attempt else failure
+            if is_an_attempt:
+                failure = self._weighed(observed, failure)
+            elif step.role == "use" and step.kind == "command" and progress.page_is_check:
+                failure = replace(failure, main_path=False)  # it does not use the page's package
             self._after_a_failure(observed, failure)
             return [replace(failure, compared=len(outcomes))]
         acts = step.example.acts and not step.origin.passage if step.example else step.role == "use"

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 import sys
 
-from quickstarted.plan.commands import calls, meaning, words_of
+from quickstarted.plan.commands import LOCAL_URL, calls, meaning, words_of
 from quickstarted.plan.steps import Step
 from quickstarted.shell.effects import LOOKING_PROGRAMS
 
 _NODE_MODULES = re.compile(
     r"node:|(?:fs|path|os|https?|util|url|crypto|events|stream|assert|child_process)(?:/|$)"
 )
-_HELPERS = (LOOKING_PROGRAMS - {"curl"}) | words_of("sed awk sort jq less kill date whoami env seq")
+_HELPERS = LOOKING_PROGRAMS | words_of("sed awk sort jq less kill date whoami env seq")
 _FETCHES_A_TOOL = ("npx", "pnpx", "bunx", "uvx")
 
 
@@ -39,4 +39,6 @@ class Subject:
         means = meaning(step.typed)
         if any(words[0] in _FETCHES_A_TOOL for words in calls(step.typed)):
             return any(word in step.typed.lower() for word in self._words)
+        if means.program in ("curl", "wget"):
+            return bool(LOCAL_URL.search(step.typed))
         return bool(means.manager) or means.program not in _HELPERS

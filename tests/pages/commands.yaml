@@ -341,3 +341,27 @@ a-program-runs-after-the-files-beside-it-are-saved:
     ```python
     def hello(): ...
     ```
+a-script-that-the-next-command-calls-by-name:
+  compared: 1
+  page: |
+    ```python
+    #!/usr/bin/env python3
+    import sys
+    print("Hello", sys.argv[1])
+    ```
+    ```console
+    $ ./greet.py Ada
+    Hello Ada
+    ```
+the-first-example-that-can-run-is-held-to-its-output:
+  gap: "total: 4"
+  page: |
+    ## Usage
+    ```sh
+    python -m json.tool mydata.json
+    ```
+    ## Examples
+    ```console
+    $ python -c "print('total:', 1 + 2)"
+    total: 4
+    ```
