@@ -121,7 +121,7 @@ def _something_missing(
     progress: Progress, step: Step, cause: Cause, error: Record, every: list[Record]
 ) -> _Judgement | None:
     if cause.kind == Kind.NAME:
-        if _never_imports(progress, cause.name):
+        if _never_imports(progress, step, cause.name):
             return "broken", f"{cause.line}, and the page never imports it"
         if _lacks_an_import(progress, step, cause.name, error, every):
             return "broken", cause.line
@@ -177,11 +177,13 @@ def _line_with(step: Step, name: str) -> int:
     return next((number for number, line in enumerate(lines, 1) if name and name in line), 1)
 
 
-def _never_imports(progress: Progress, name: str) -> bool:
+def _never_imports(progress: Progress, step: Step, name: str) -> bool:
     """The first example uses the package by its name, and nothing on the page loads it."""
     plan = progress.plan
     if progress.reached or name.lower().replace("_", "-") not in plan.packages:
         return False
+    if step.example and any(map(_READERS_OWN.match, step.example.uses - {name})):
+        return False  # it is a sketch
     loads = rf"(?i)\b(?:import|require|script)\b.{{0,80}}\b{re.escape(name)}\b"
     return not re.search(loads, f"{plan.code}\n{plan.prose}")
 

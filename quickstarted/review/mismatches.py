@@ -49,7 +49,8 @@ class Mismatches:
             is_own &= progress.is_early(step) or step.example.stands_alone
             return not progress.reached or (is_own and (progress.is_near(step) or not is_ambient))
         runs_a_block = any(name in progress.saved for name in named_files(step.typed))
-        has_doubt = step.guess or progress.doubt_about(Cause(Kind.OUTPUT))
+        causes = (Cause(Kind.OUTPUT, name) for name in ["", *named_files(step.typed)])
+        has_doubt = step.guess or any(map(progress.doubt_about, causes))
         return (progress.is_near(step) or runs_a_block) and not has_doubt
 
     def judge(self, run_again: RunAgain) -> Iterator[Finding]:

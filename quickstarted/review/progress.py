@@ -63,7 +63,9 @@ class Progress:
         recent = self.doubts[: -_MOST_DOUBTS - 1 : -1]
         name = (cause.file_name or cause.name).lower()
         word = re.compile(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])")
-        if named := next((x for x in recent if name and word.search(x.text.lower())), None):
+        # That an earlier command had the same option is no reason for the option to be unknown.
+        named_ones = (x for x in recent if not (name.startswith("-") and x.needs_its_name))
+        if named := next((x for x in named_ones if name and word.search(x.text.lower())), None):
             return named
         if cause.kind == Kind.API:
             return None

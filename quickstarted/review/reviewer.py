@@ -197,9 +197,10 @@ class Reviewer:
         if not step.example or progress.has_server:
             what = f"the step at {place_of(step.block, step.origin)} did not work"
             is_install = step.role == "install"
-            progress.doubts.append(
-                Doubt(what, failure.corrections, step.typed * is_install, is_install)
-            )
+            is_on_its_own = failure.kind == "fragment" and step.role == "use" and not step.example
+            text = step.typed if is_install or is_on_its_own else ""
+            doubt = Doubt(what, failure.corrections, text, is_install, needs_its_name=is_on_its_own)
+            progress.doubts.append(doubt)
         self._block_has_result |= is_fatal
 
     def path_to_try(self, step: Step) -> str | None:
