@@ -197,7 +197,8 @@ class Reviewer:
         if not step.example or progress.has_server:
             what = f"the step at {place_of(step.block, step.origin)} did not work"
             is_install = step.role == "install"
-            is_on_its_own = failure.kind == "fragment" and step.role == "use" and not step.example
+            lacks_input = failure.kind == "fragment" or diagnose(observed.result.output).file_name
+            is_on_its_own = bool(lacks_input) and step.role == "use" and not step.example
             text = step.typed if is_install or is_on_its_own else ""
             doubt = Doubt(what, failure.corrections, text, is_install, needs_its_name=is_on_its_own)
             progress.doubts.append(doubt)

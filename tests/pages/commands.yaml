@@ -359,6 +359,7 @@ the-first-example-that-can-run-is-held-to-its-output:
     ## Usage
     ```sh
     python -m json.tool mydata.json
+    python -m json.tool --compact mydata.json
     ```
     ## Examples
     ```console
