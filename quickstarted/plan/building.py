@@ -296,7 +296,8 @@ def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
     saved = {part.file for part in parts}
     for index, part in enumerate(parts):
         used = [each.text for each in part.kept if each.meaning.role == "use"]
-        modules = part.example.modules if part.example and not part.skipped else ()
+        runs = part.example and not (part.skipped or part.example.problem)
+        modules = part.example.modules if part.example and runs else ()
         last |= dict.fromkeys(re.findall(r"[\w-]+", " ".join([*used, *modules])), index)
         named = {name for text in used for name in commands.named_files(text)}
         last |= {f"${name}": index for name in named}

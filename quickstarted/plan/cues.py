@@ -14,7 +14,7 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 NOT_FOR_NEWCOMERS = _cue(
     r"\bcontribut(?:e|ing|ors?|ions?)\b|\bhacking\b|\bmaintainers?\b|\breleasing\b|\bchange ?log\b"
-    r"|\bbenchmarks?\b|\buninstall|^\W*upgrad(?:e|ing)\b|\bmigrating\b|\bmigration guide"
+    r"|\bbenchmarks?\b|\buninstall|^\W*upgrad(?:e|ing)\b|\bmigrat(?:ing|e from)\b|\bmigration guide"
     r"|\btroubleshoot|\bbreaking changes|\brelease (?:notes|process|history)|\bfrom (?:the )?source"
     r"|\b(?:development|dev|nightly|unstable) (?:version|build|install|setup|environment)"
     r"|\bcompletions?\b|^(?:history|changes|license|citation|citing|what's new.*)$"

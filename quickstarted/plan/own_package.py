@@ -88,7 +88,10 @@ def _from_name(pages: Sequence[Page]) -> Iterator[OwnPackage]:
         if x.language in SCRIPTS | SESSIONS or x.text.startswith("$ ")
     )
     found += [(ecosystems[0], x) for x in _PROGRAM.findall(shell) if len(ecosystems) == 1]
-    for manager, name in dict.fromkeys(found):
+    mentions = titled + titled + said
+    for manager, name in sorted(
+        dict.fromkeys(found), key=lambda x: -mentions[x[1].lower().replace("_", "-")]
+    ):
         word = name.lower().replace("_", "-")
         longer = (x for x in (*titled, *said) if x != word and word in x.split("-"))
         has_another_name = any(map(_WITH_ITS_LANGUAGE.fullmatch, longer))

@@ -53,13 +53,14 @@ def make_plan(
             + (f" To run one, add this under `replay` in the task: {hint}" if hint else ""),
             entries,
         )
-    sessions.link(built.steps)
+    packages = choices.installed_packages(parts)
+    sessions.link(built.steps, packages)
     return ReplayPlan(
         entries,
         tuple(built.steps),
         tuple(dict.fromkeys(p.assumption for p in parts if p.assumption and not p.is_left_out)),
         tuple(built.doubts),
-        choices.installed_packages(parts),
+        packages,
         prose,
         "\n".join(block.text for page in pages for block in page.blocks),
     )

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from quickstarted.plan.steps import Step
 
 
-def link(steps: Sequence[Step]) -> None:
+def link(steps: Sequence[Step], packages: frozenset[str]) -> None:
     """An example that takes no name from another runs as a program of its own."""
     groups: dict[tuple[str, str], list[Step]] = defaultdict(list)
     for step in steps:
         if step.example:
             groups[step.origin.url, step.example.language].append(step)
-    sessions = [session for group in groups.values() for session in _sessions(group)]
+    sessions = [session for group in groups.values() for session in _sessions(group, packages)]
     for number, members in enumerate((each for each in sessions if len(each) > 1), 1):
         for step in members:
             step.session = number
         members[-1].ends_session = True
 
 
-def _sessions(steps: list[Step]) -> list[list[Step]]:
+def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
     leader = list(range(len(steps)))
 
     def root(index: int) -> int:
@@ -29,9 +30,13 @@ def _sessions(steps: list[Step]) -> list[list[Step]]:
             leader[index] = index = leader[leader[index]]
         return index
 
+    words = {word for name in packages for word in re.findall(r"[a-z0-9]+", name)}
     first_import: dict[str, str] = {}
     for step in reversed(steps):
-        first_import |= step.example.imports if step.example else {}
+        for name, statement in step.example.imports.items() if step.example else ():
+            named = set(re.findall(r"[a-z0-9]+", statement.lower()))
+            if not words or words & named:  # an import of the page's own package, further down
+                first_import[name] = statement
     made_by: dict[str, int] = {}
     for index, step in enumerate(steps):
         example = step.example

@@ -226,7 +226,8 @@ def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
     lacks = f"it needs `{cause.name}`, which the page does not install"
     if name in progress.plan.packages and "/" in cause.name.removeprefix(name):
         return "broken", cause.line, install
-    if _READERS_OWN.match(cause.name) or progress.reached:
+    is_a_sample = step.is_a_teaser or len(step.example.unused_imports) > 2  # input for a tool, say
+    if _READERS_OWN.match(cause.name) or progress.reached or is_a_sample:
         return "fragment", lacks, install
     if doubt := progress.doubt_about(cause):
         return "unproven", doubt.what, next(iter(doubt.corrections), install)

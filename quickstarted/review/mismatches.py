@@ -35,7 +35,12 @@ class Mismatches:
             self._matches += 1
             return
         self._found.append(outcome)
-        if outcome.match == Match.DIFFERS and self._is_supplied(outcome.observed.step):
+        is_answered = outcome.observed.result.answered  # perhaps otherwise than the author did
+        if (
+            outcome.match == Match.DIFFERS
+            and not is_answered
+            and self._is_supplied(outcome.observed.step)
+        ):
             self._sure.add(id(outcome))
 
     def _is_supplied(self, step: Step) -> bool:

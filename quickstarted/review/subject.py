@@ -12,7 +12,7 @@ from quickstarted.shell.effects import LOOKING_PROGRAMS
 _NODE_MODULES = re.compile(
     r"node:|(?:fs|path|os|https?|util|url|crypto|events|stream|assert|child_process)(?:/|$)"
 )
-_HELPERS = LOOKING_PROGRAMS | words_of("sed awk sort jq less kill date whoami env seq")
+_HELPERS = LOOKING_PROGRAMS | words_of("xargs sed awk sort jq less kill date whoami env seq")
 _FETCHES_A_TOOL = ("npx", "pnpx", "bunx", "uvx")
 
 
@@ -29,7 +29,12 @@ class Subject:
             others = (
                 x for x in example.modules if x not in standard and not _NODE_MODULES.match(x)
             )
-            uses_it = bool(any(others) or example.prelude or example.uses & self._names)
+            is_a_sample = len(example.unused_imports) > 2 and not any(
+                x in example.source.lower() for x in self._words
+            )
+            uses_it = not is_a_sample and bool(
+                any(others) or example.prelude or example.uses & self._names
+            )
             if uses_it:
                 self._names |= example.defines
             is_starred = "*" in self._names and bool(step.session)

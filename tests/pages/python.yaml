@@ -323,3 +323,15 @@ a-session-with-one-arrow:
     > math.sqrt(16)
     5.0
     ```
+code-that-a-tool-works-on-is-no-example:
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    from shop_models import Order, Customer, Invoice
+    print("a sample")
+    ```
+    ```sh
+    echo a b | tabulate
+    ```
