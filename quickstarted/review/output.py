@@ -65,6 +65,7 @@ class Varies:
     """What may differ from one run or machine to the next, besides addresses, ids and paths."""
 
     times: bool = False
+    order: bool = False  # of a set's members, which may stand inside a string
     in_a_terminal: bool = False  # dates, versions, sizes, durations and long numbers
 
     def masked(self, text: str) -> str:
@@ -77,7 +78,7 @@ TERMINAL = Varies(times=True, in_a_terminal=True)
 
 def compare(shown: str, actual: str, varies: Varies) -> Comparison:
     wanted, got = varies.masked(shown), varies.masked(actual)
-    if _fits(wanted, got):
+    if _fits(wanted, got) or (varies.order and Counter(_words(wanted)) == Counter(_words(got))):
         return Comparison(Match.SAME)
     wanted, got = (re.sub(r"^<([\w.]+\(.*\))>$", r"\1", each) for each in (wanted, got))
     literal = _leading_literal(wanted)

@@ -19,6 +19,7 @@ _UNSTEADY = re.compile(
     r"|\bDate\(\)|\btime\(\)|\b(?:dayjs|moment)\(\)|\b(?:os|sys|process|socket)\.(?!path\.|stdout)\w"
     r"|\b(?:id|hash|dir)\("
 )
+_HAS_A_SET = re.compile(r"set\(|\{[^{}:\n]+,[^{}:\n]+\}")
 _ASSIGNED = re.compile(r"([\w$, {}\[\]]+?)\s*(?::[^=]*)?=(?![=>])|\bas (\w+)|\bfor ([\w, ]+) in\b")
 _LISTS_OR_REPORTS = re.compile(r"^(?:ls|tree|find|ps|env|date|whoami|df|du|time)\b| list\b")
 _DESCRIBES = re.compile(r"(?i)\b(?:an?|the|your|some|or|if|etc|e\.g|of|is|with)\b")
@@ -69,7 +70,8 @@ class Steadiness:
 def of_an_example(observed: Observed, unsteady: set[int]) -> Iterator[Outcome]:
     step = observed.step
     assert step.example
-    varies = Varies(times=step.example.language == "javascript")
+    is_python = step.example.language == "python"
+    varies = Varies(times=not is_python, order=is_python and bool(_HAS_A_SET.search(step.typed)))
     values = by_line(step, observed.records)
     for promise in step.promises:
         if not promise.line:

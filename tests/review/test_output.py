@@ -55,6 +55,12 @@ def test_a_terminals_text(shown, actual, match):
     assert compare(shown, actual, TERMINAL).match == match
 
 
+def test_a_sets_members_may_come_in_any_order_even_inside_a_string():
+    shown, actual = """'{"tags":["a","b"]}'""", """'{"tags":["b","a"]}'"""
+    assert compare(shown, actual, Varies()).match == DIFFERS
+    assert compare(shown, actual, Varies(order=True)).match == SAME
+
+
 def test_the_row_that_differs_is_named():
     found = compare("a: 1\nb: 2\nc: 3", "a: 1\nb: 5\nc: 3", TERMINAL)
     assert (found.row, found.printed) == (1, "b: 5")
