@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import gc
 import io
 import sys
 import traceback
@@ -16,6 +17,7 @@ from quickstarted.errors import QuickstartedError, UsageError
 from quickstarted.text import without_ci_commands
 
 NO_EVIDENCE, BAD_USAGE, INTERRUPTED = 2, 3, 130
+_NEW_OBJECTS = 50_000  # between collections; at Python's 700, imports alone cause hundreds
 _NOT_ON_WINDOWS = (
     "qs does not run on Windows itself: install and run it inside WSL 2 (`wsl --install`), "
     "with Docker Desktop's WSL integration turned on."
@@ -98,6 +100,7 @@ def main() -> None:
     if sys.platform == "win32":
         print(_NOT_ON_WINDOWS, file=sys.stderr)
         sys.exit(NO_EVIDENCE)
+    gc.set_threshold(_NEW_OBJECTS)
     sys.stdout = sys.stdout or io.StringIO()  # after `qs run >&-`
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -107,4 +110,5 @@ def main() -> None:
     except Exception:  # 0 and 1 are verdicts, so a crash must not end with either
         traceback.print_exc()
         status = NO_EVIDENCE
+    gc.freeze()  # spares the interpreter a last pass over all of its objects
     sys.exit(status)
