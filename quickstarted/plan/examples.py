@@ -90,8 +90,10 @@ class Example:
     def is_mistyped(self) -> bool:
         """It does not parse, yet it imports, leaves no blanks, and has a slip that we can see."""
         code = re.sub(r""""[^"\n]*"|'[^'\n]*'|(?:#|//).*""", "''", self.source)
-        has_slip = _is_open(code) or bool(re.search(r"(?m)^ *print ['\w]|[\u2018-\u201d]", code))
-        has_import = re.search(r"(?m)^(?:import|from) |\brequire\(", code)
+        has_slip = _is_open(code) or bool(
+            re.search(r"(?m)^ *print ['\w]|[\u2018-\u201d\xa0]", code)
+        )
+        has_import = re.search(r"(?m)^(?:import|from)\s|\brequire\(", code)
         return has_slip and bool(has_import) and not self.has_blanks and "JSX" not in self.problem
 
     @property

@@ -335,3 +335,6 @@ code-that-a-tool-works-on-is-no-example:
     ```sh
     echo a b | tabulate
     ```
+a-first-example-has-no-break-spaces:
+  gap: json
+  page: "```python\nimport\u00a0json\nprint(1)\n```\n"
