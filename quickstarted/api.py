@@ -69,7 +69,7 @@ class Watcher:
         """An event went into a trace."""
 
     def finished(self, run: Run) -> None:
-        """An attempt is in results.json."""
+        """An attempt has finished, and its result is on disk."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def run(
             return Finished(store.finish(interrupted), store.directory)
         except OSError as error:
             raise HarnessError(
-                f"Cannot write to {store.directory}: {error.strerror}. Its results.json holds the "
+                f"Cannot write to {store.directory}: {error.strerror}. It holds the "
                 "attempts up to then, and --resume runs the rest."
             ) from error
 

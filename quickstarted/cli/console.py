@@ -52,7 +52,7 @@ class Console(Watcher):
         self._lock = threading.Lock()
         self._live: Progress | None = None
         self._rows: dict[tuple[str, int], TaskID] = {}
-        self._said: set[tuple[str | None, ...]] = set()
+        self._said: set[int] = set()
         self._last: dict[tuple[str, int], str] = {}
 
     def __enter__(self) -> Console:
@@ -105,6 +105,8 @@ class Console(Watcher):
             self._rows[key] = live.add_task(f"{label}  starting")
         elif live and isinstance(event, ev.RunEnd):
             live.remove_task(self._rows.pop(key))
+        if isinstance(event, ev.RunEnd):
+            self._last.pop(key, None)
         if self._quiet:
             return
         if activity and activity != self._last.get(key):
@@ -119,7 +121,7 @@ class Console(Watcher):
     def finished(self, run: Run) -> None:
         """What an earlier attempt of the task has said is not said again."""
         text = describe_run(run)
-        news = (run.task, run.reason, run.sandbox, str(run.friction), *run.notes)
+        news = hash((run.task, run.reason, run.sandbox, str(run.friction), *run.notes))
         if news in self._said:
             text = text.partition("\n")[0] + ("" if run.passed else ", as before")
         self._said.add(news)

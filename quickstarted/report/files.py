@@ -11,16 +11,18 @@ from pathlib import Path
 from quickstarted.errors import UsageError
 
 RESULTS, REPORT_HTML = "results.json", "report.html"
+JOURNAL = "results.pending"  # finished attempts that are not in results.json yet
 PATCH = "fix.patch"
 TRACE, REPORT_MD = "trace.jsonl", "report.md"
 ATTEMPT_FILES = (TRACE, REPORT_MD)
 WORKSPACE = "workspace"  # the copy of a kept sandbox's
+_RESERVED = (".", "..", RESULTS, JOURNAL, REPORT_HTML, PATCH)
 _TASK_NAME = re.compile(r"[\w.-]+")
 
 
 def attempt_path(task: str, attempt: int, repeat: int) -> Path:
     """An attempt's folder, relative to that of its run."""
-    if not _TASK_NAME.fullmatch(task) or task.lower() in (".", "..", RESULTS, REPORT_HTML, PATCH):
+    if not _TASK_NAME.fullmatch(task) or task.lower() in _RESERVED:
         raise UsageError(f"A task cannot be named {task!r}: its name is that of its folder.")
     return Path(task, f"attempt-{attempt}") if repeat > 1 else Path(task)
 
@@ -65,6 +67,13 @@ def replace_file(path: Path, chunks: Iterable[bytes]) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def append_line(path: Path, line: bytes) -> None:
+    """The line break comes first, so that a line which was cut off does not spoil the next."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    with os.fdopen(descriptor, "ab") as file:
+        file.write(b"\n" + line)
 
 
 @contextlib.contextmanager

@@ -50,7 +50,7 @@ def _own_files(directory: Path, results: Results) -> list[Path]:
     copies = {files.attempt_path(r.task, r.attempt, results.repeat) / files.WORKSPACE for r in kept}
     # The PyPI package of this name writes suite.md, and records no sweep.
     own.append(Path(files.REPORT_HTML if results.sweep else "suite.md"))
-    own.append(Path(files.PATCH))
+    own += [Path(files.PATCH), Path(files.JOURNAL)]
     # results.json goes last: if the move is cut off, the next run knows what is left to move.
     own.append(Path(files.RESULTS))
     for path in [*copies, *own]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from quickstarted.events import EVENT_TYPES, Event
 from quickstarted.report import files
 from quickstarted.results import SCHEMA_VERSION, Results, Run
 from quickstarted.verdict.statistics import wilson
+from quickstarted.verdict.summary import summarize, totals
 
 _MAJOR = int(SCHEMA_VERSION.partition(".")[0])
 
@@ -45,9 +47,38 @@ def _parse(path: Path) -> Any:
         ) from error
 
 
+def _journal_beside(path: Path) -> list[Run]:
+    """The attempts in a run's journal, less a line that was cut off."""
+    journal = path.parent / files.JOURNAL
+    if path.name != files.RESULTS or journal.is_symlink():
+        return []
+    runs = []
+    try:
+        with (
+            contextlib.suppress(FileNotFoundError, NotADirectoryError),
+            journal.open("rb") as lines,
+        ):
+            for line in lines:
+                with contextlib.suppress(ValueError, RecursionError):
+                    runs.append(Run.model_validate(json.loads(line)))
+    except OSError as error:
+        raise UsageError(f"Cannot read {journal}: {error.strerror}.") from error
+    return runs
+
+
+def _add_runs(results: Results, runs: list[Run]) -> None:
+    order = results.sweep.tasks if results.sweep else {}
+    by_task: dict[str, dict[int, Run]] = {name: {} for name in order}
+    for run in [*results.runs, *runs]:
+        by_task.setdefault(run.task, {})[run.attempt] = run
+    results.tasks = [task for each in by_task.values() for task in summarize(each.values())]
+    results.totals = totals(results.tasks)
+
+
 def load_results(path: Path) -> Results:
-    """Load a results.json, given the file or its folder."""
+    """Load a results.json, given the file or its folder, with the attempts in its journal."""
     path = _results_file(path)
+    newer_runs = _journal_beside(path)  # first: a run in progress moves them into results.json
     data = _parse(path)
     if not isinstance(data, dict) or not {"schema_version", "tasks"} <= data.keys():
         raise UsageError(f"{path} is not a results file of quickstarted.")
@@ -65,6 +96,8 @@ def load_results(path: Path) -> Results:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "sweep"
         raise UsageError(f"{path} is damaged at {place!r}: {first['msg']}.") from error
+    if newer_runs and results.interrupted:
+        _add_runs(results, newer_runs)
     for task in results.tasks:
         if task.evidential_runs and not task.pass_rate_interval:
             task.pass_rate_interval = wilson(task.passes, task.evidential_runs)

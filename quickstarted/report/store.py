@@ -1,13 +1,15 @@
-"""The folder that a run writes, and its results.json, which is whole at every moment."""
+"""The folder that a run writes. An attempt is on disk from the moment that it has finished."""
 
 from __future__ import annotations
 
 import contextlib
+import itertools
 import json
 import platform
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,18 +23,40 @@ from quickstarted.verdict.summary import Attempt, planned, summarize, totals, un
 
 preload = html.preload
 
+_SHORT_RUN = 100  # attempts, up to which results.json is replaced after each one
+_WRITING_SHARE = 0.01  # of a longer run's time
+
 
 def _json(value: dict[str, Any]) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
-def _with_list(head: dict[str, Any], key: str, items: list[bytes]) -> Iterator[bytes]:
-    """A JSON object whose last member is a list of items that are JSON already, one a line."""
-    yield _json(head | {key: []}).removesuffix(b"]}")
+def _with_list(head: bytes, items: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    """Fill the empty list that ends a JSON object with items that are JSON already, one a line."""
+    yield head.removesuffix(b"]}")
     for index, item in enumerate(items):
         yield b",\n" if index else b"\n"
-        yield item
+        yield from item
     yield b"\n]}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Summary:
+    """An entry of `tasks` without its runs, and the numbers of those attempts."""
+
+    task: TaskResult
+    head: bytes
+    attempts: list[int]
+
+
+def _parsed(line: bytes) -> Run:
+    return Run.model_validate(json.loads(line))
+
+
+def _summaries_of(lines: Iterable[bytes]) -> Iterator[_Summary]:
+    for task in summarize(map(_parsed, lines)):
+        attempts, task.runs = [run.attempt for run in task.runs], []
+        yield _Summary(task, _json(task.model_dump(exclude={"runs"}) | {"runs": []}), attempts)
 
 
 def sweep_changes(earlier: Results, sweep: Sweep, repeat: int) -> list[str]:
@@ -51,7 +75,11 @@ def sweep_changes(earlier: Results, sweep: Sweep, repeat: int) -> list[str]:
 
 
 class RunStore:
-    """Use `RunStore.open`. Until `finish`, results.json says that the run was interrupted."""
+    """Use `RunStore.open`. Until `finish`, results.json says that the run was interrupted.
+
+    Replacing results.json costs more with every attempt, so a long run does it less and less
+    often. The attempts in between are appended to a journal, which `load_results` reads too.
+    """
 
     def __init__(self, directory: Path, sweep: Sweep, repeat: int) -> None:
         self.directory = directory
@@ -60,8 +88,11 @@ class RunStore:
         self._sweep, self._repeat = sweep, repeat
         self._started = time.monotonic()
         self._lock = threading.Lock()
-        self._runs: dict[str, dict[int, tuple[Run, bytes]]] = {name: {} for name in sweep.tasks}
-        self._tasks: dict[str, list[tuple[TaskResult, bytes]]] = {name: [] for name in sweep.tasks}
+        self._count = 0
+        self._next_write = 0.0
+        # Attempts are held as JSON, which takes a small part of the memory of the objects.
+        self._lines: dict[str, dict[int, bytes]] = {name: {} for name in sweep.tasks}
+        self._summaries: dict[str, list[_Summary]] = {}
 
     @classmethod
     @contextlib.contextmanager
@@ -85,7 +116,7 @@ class RunStore:
                 store._resume()
             else:
                 needed = [folder / name for folder in folders for name in files.ATTEMPT_FILES]
-                needed.append(Path(files.REPORT_HTML))
+                needed += [Path(files.REPORT_HTML), Path(files.JOURNAL)]
                 store.moved_to = history.make_room(store.directory, needed)
             store._write(interrupted=True)
             yield store
@@ -117,17 +148,12 @@ class RunStore:
         return folder
 
     def adopt(self, runs: list[Run], seconds: float = 0.0) -> None:
-        """Take in attempts whose files are in place. Only their own tasks are summed up again."""
+        """Take in attempts whose files are in place."""
         self._started -= seconds
+        self._count += len(runs)
         for run in runs:
-            self._runs.setdefault(run.task, {})[run.attempt] = run, _json(run.model_dump())
-        for name in dict.fromkeys(run.task for run in runs):
-            attempts = self._runs[name]
-            self._tasks[name] = []
-            for task in summarize(run for run, _ in attempts.values()):
-                lines = [attempts[run.attempt][1] for run in task.runs]
-                text = b"".join(_with_list(task.model_dump(exclude={"runs"}), "runs", lines))
-                self._tasks[name].append((task, text))
+            self._lines.setdefault(run.task, {})[run.attempt] = _json(run.model_dump())
+            self._summaries.pop(run.task, None)
 
     def add(self, run: Run) -> None:
         """Record a finished attempt, from any thread."""
@@ -135,7 +161,12 @@ class RunStore:
         run.trace = (folder / files.TRACE).as_posix()
         with self._lock:
             self.adopt([run])
-            self._write(interrupted=True)
+            if self._count <= _SHORT_RUN or time.monotonic() >= self._next_write:
+                self._write(interrupted=True)
+            else:
+                files.append_line(
+                    self.directory / files.JOURNAL, self._lines[run.task][run.attempt]
+                )
         report = run_markdown(run, events_of(self.directory, run, self._repeat))
         path = self.attempt_dir(run.task, run.attempt) / files.REPORT_MD
         files.replace_file(path, [report.encode(errors="replace")])
@@ -143,13 +174,27 @@ class RunStore:
     def finish(self, interrupted: bool = False) -> Results:
         with self._lock:
             results = self._write(interrupted)
+            results.tasks = [
+                each.task.model_copy(update={"runs": list(map(_parsed, self._lines_of(each)))})
+                for each in self._summarized()
+            ]
         page = html.render([StoredRun(results, self.directory / files.RESULTS)])
         files.replace_file(self.directory / files.REPORT_HTML, [page.encode(errors="replace")])
         return results
 
+    def _summarized(self) -> list[_Summary]:
+        """Only the tasks with new attempts are summed up again."""
+        for name in self._lines.keys() - self._summaries.keys():
+            self._summaries[name] = list(_summaries_of(self._lines[name].values()))
+        return [each for name in self._lines for each in self._summaries[name]]
+
+    def _lines_of(self, summary: _Summary) -> list[bytes]:
+        return [self._lines[summary.task.task][number] for number in summary.attempts]
+
     def _write(self, interrupted: bool) -> Results:
-        groups = [group for groups in self._tasks.values() for group in groups]
-        tasks = [task for task, _ in groups]
+        """Replace results.json, and return what it holds besides `tasks`."""
+        started = time.monotonic()
+        summaries = self._summarized()
         system = platform.uname()
         results = Results(
             quickstarted_version=__version__,
@@ -163,12 +208,13 @@ class RunStore:
             duration_seconds=round(time.monotonic() - self._started, 2),
             interrupted=interrupted,
             sweep=self._sweep,
-            totals=totals(tasks),
-            tasks=tasks,
+            totals=totals([each.task for each in summaries]),
         )
-        head = results.model_dump(exclude={"tasks"})
-        chunks = _with_list(head, "tasks", [text for _, text in groups])
-        files.replace_file(self.directory / files.RESULTS, [*chunks, b"\n"])
+        tasks = (_with_list(x.head, ([line] for line in self._lines_of(x))) for x in summaries)
+        chunks = _with_list(_json(results.model_dump()), tasks)
+        files.replace_file(self.directory / files.RESULTS, itertools.chain(chunks, [b"\n"]))
+        (self.directory / files.JOURNAL).unlink(missing_ok=True)
+        self._next_write = started + (time.monotonic() - started) / _WRITING_SHARE
         return results
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from quickstarted.errors import UsageError
+from quickstarted.report.files import JOURNAL, append_line
 from quickstarted.report.reading import load_results
 from quickstarted.report.store import RunStore
-from tests.report.samples import run, runs, sweep, usual_events, write_trace
+from tests.report.samples import results, run, runs, sweep, usual_events, write_trace
 
 OUT, RUNS = Path("out"), Path(".quickstarted/runs")
 
@@ -69,6 +70,44 @@ def test_results_are_whole_while_threads_add_to_them():
             assert max(pool.map(add_and_read, attempts)) == 60
 
 
+@pytest.fixture
+def killed(monkeypatch):
+    """A long run that was killed after 150 of its 200 attempts, while it recorded the next."""
+    monkeypatch.setattr("quickstarted.report.store._WRITING_SHARE", 1e-12)
+    attempts = runs("pg" * 50, "a") + runs("pi" * 50, "b")
+    with RunStore.open(OUT, tasks={"a": "fingerprint", "b": "fingerprint"}, repeat=100) as store:
+        for attempt in attempts[:150]:
+            store.add(attempt)
+    append_line(OUT / JOURNAL, attempts[150].model_dump_json().encode()[:-9])
+    return attempts
+
+
+def test_a_long_run_stops_replacing_its_results_and_loses_none_when_killed(killed):
+    assert json.loads((OUT / "results.json").read_bytes())["totals"]["runs"] == 100
+    found, expected = load_results(OUT), results(killed[:150])
+    assert found.interrupted
+    assert (found.tasks, found.totals) == (expected.tasks, expected.totals)
+
+
+def test_resume_takes_in_the_journal_and_leaves_none(killed):
+    sweep(OUT, runs("h" * 100, "a") + runs("h" * 100, "b"), resume=True)
+    tasks = json.loads((OUT / "results.json").read_bytes())["tasks"]
+    classes = "".join(each["classification"][0] for task in tasks for each in task["runs"])
+    assert classes == "pd" * 50 + "pi" * 25 + "h" * 50
+    assert not (OUT / JOURNAL).exists()
+
+
+def test_a_journal_moves_away_with_its_run(killed):
+    assert load_results(sweep(OUT, runs("p"), stop_after=0)).totals.runs == 0
+    assert [load_results(moved).totals.runs for moved in RUNS.iterdir()] == [150]
+
+
+def test_an_attempt_that_is_in_both_files_counts_once(killed):
+    append_line(OUT / JOURNAL, killed[0].model_dump_json().encode())
+    append_line(OUT / JOURNAL, killed[151].model_dump_json().encode())
+    assert load_results(OUT).totals.runs == 151
+
+
 def test_a_write_that_fails_leaves_the_earlier_results():
     with RunStore.open(OUT, tasks={"a": ""}, repeat=2) as store:
         store.add(run("p"))
@@ -120,7 +159,7 @@ def test_a_run_killed_before_its_first_result_moves_too():
     assert [set(tree(moved)) for moved in RUNS.iterdir()] == [{"results.json", "old/trace.jsonl"}]
 
 
-@pytest.mark.parametrize("name", ["results.json", "report.html", "a", "a/report.md"])
+@pytest.mark.parametrize("name", ["results.json", JOURNAL, "report.html", "a", "a/report.md"])
 def test_a_file_of_the_users_is_never_overwritten(name):
     plant(OUT / name, "{}")
     with pytest.raises(UsageError, match=f"out/{name} .*another --out"):
@@ -137,6 +176,7 @@ def test_a_file_of_the_users_is_never_overwritten(name):
         ("out/a/report.md", "new"),
         ("out/results.json", "new"),
         ("out/report.html", "new"),
+        (f"out/{JOURNAL}", "new"),
         (".quickstarted", "."),
         (".quickstarted/runs", "."),
         (".quickstarted/.gitignore", "new"),
