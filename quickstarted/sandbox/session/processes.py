@@ -103,17 +103,21 @@ class Processes:
         return {each[9]: int(each[1].rpartition(":")[2], 16) for each in fields}
 
     def ports_of(self, processes: Iterable[Process]) -> set[int]:
-        folders = " ".join(f"/proc/{process.pid}/fd" for process in processes)
-        rows = self._supervisor.ask(f"ls -l {folders} | grep -F socket: | __qs_rows")
-        if not rows:
-            return set()
-        inodes = re.findall(r"socket:\[(\d+)\]", " ".join(rows))
-        listening = self.listening()
-        return {listening[inode] for inode in inodes if inode in listening}
+        return self._ports_in(" ".join(f"/proc/{process.pid}/fd" for process in processes))
 
     def own_ports(self) -> set[int]:
         """The ports of the sandbox's processes, without the relay's and the services'."""
-        return self.ports_of(self.table())
+        return self._ports_in("/proc/[0-9]*/fd")
+
+    def _ports_in(self, folders: str) -> set[int]:
+        held, unix = self._supervisor.ask(
+            f'__qs_row "$(ls -l {folders} | grep -F socket:)"; __qs_row "$(cat /proc/net/unix)"'
+        )
+        inodes = set(re.findall(r"socket:\[(\d+)\]", held))
+        inodes -= {inode for row in unix.split("\n") for inode in row.split()[6:7]}
+        if not inodes:  # the kernel takes long to list TCP sockets, however few there are
+            return set()
+        return {port for inode, port in self.listening().items() if inode in inodes}
 
     def exhausted(self) -> Limit | None:
         """What the kernel refused since the last call, or a disk that is full now."""
