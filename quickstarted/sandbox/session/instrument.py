@@ -2,7 +2,8 @@
 
 bash's ERR trap does the reporting, and knows by itself whether a failure stands in a condition.
 It is silent about the left side of `&&` and of `|`, so those are rewritten into forms that do the
-same and that it does report. No line is added, so line numbers stay those of the text.
+same and that it does report. sh has no such trap, and gets a call after each command instead.
+No line is added, so line numbers stay those of the text.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 
+from quickstarted.sandbox.session.plain_sh import Edit, status_checks
 from quickstarted.shell.cuts import Cuts
 from quickstarted.shell.pipelines import Pipeline
 from quickstarted.shell.syntax import Line, split_lines
@@ -103,9 +105,6 @@ def _call(words: str) -> str:
     return f'{{ {words} "${{_-}}" && : "${{_-}}"; }} 2>/dev/null'
 
 
-_Edit = tuple[int, int, str]  # an offset, the order among edits at that offset, text to insert
-
-
 class _Rewriter:
     def __init__(self, text: str, cuts: Cuts, role: Role, bash: bool) -> None:
         self.places: list[Line] = []
@@ -124,7 +123,7 @@ class _Rewriter:
         pipe = '"${PIPESTATUS[*]}"' if self._bash else "0"
         return _call(f"__qs_at {place} {policy} $? {pipe}")
 
-    def reports(self) -> Iterator[_Edit]:
+    def reports(self) -> Iterator[Edit]:
         """A report before each line, which also judges the status that the line before left."""
         policy = "go"
         allowed = [each.start for each in self._pipelines if self._may_be_false(each)]
@@ -184,9 +183,12 @@ class _Rewriter:
             return False
         return bool(_READS_STATUS.search(self._source(last.next).partition("\n")[0]))
 
-    def statements(self, on_terminal: bool) -> Iterator[_Edit]:
+    def statements(self, on_terminal: bool) -> Iterator[Edit]:
         if self._role == Role.MODEL:
             return
+        if not self._bash and self._cuts.complete:
+            is_check = self._role == Role.CHECK
+            yield from status_checks(self._text, self._pipelines, self._may_be_false, is_check)
         jobs = False
         for pipeline in self._pipelines:
             source, last = self._source(pipeline), pipeline.rest_of_list()[-1]
@@ -205,7 +207,7 @@ class _Rewriter:
             if self._bash:
                 yield from self._exposed(pipeline, source, last)
 
-    def _before(self, pipeline: Pipeline, source: str, jobs: bool) -> Iterator[_Edit]:
+    def _before(self, pipeline: Pipeline, source: str, jobs: bool) -> Iterator[Edit]:
         if switch := _ERREXIT.match(source):
             yield pipeline.start, 1, f"{{ __qs_allow={'1' * (switch[1] == '+')}; }} 2>/dev/null; "
         elif ends := _ENDS_JOBS.fullmatch(source):
@@ -217,7 +219,7 @@ class _Rewriter:
     def _list_from(self, pipeline: Pipeline) -> str:
         return self._text[pipeline.start : pipeline.rest_of_list()[-1].end]
 
-    def _exposed(self, pipeline: Pipeline, source: str, last: Pipeline) -> Iterator[_Edit]:
+    def _exposed(self, pipeline: Pipeline, source: str, last: Pipeline) -> Iterator[Edit]:
         """The edits that let the ERR trap see all of a pipeline's failures."""
         if self._is_examined(pipeline):
             if pipeline is last:

@@ -109,6 +109,7 @@ class Supervisor:
             "__qs_shell=$(command -v bash || command -v sh)\n"
             f"{write_file(f'{self.folder}/instrument', instruments)}\n"
             f"{write_file(f'{self.folder}/errors', script('errors.sh'))}\n"
+            f"{write_file(f'{self.folder}/statuses', script('statuses.sh'))}\n"
             '__qs_row $$; __qs_row "$__qs_shell"; __qs_row "$PATH"'
         )
         self.pid = int(pid)

@@ -14,7 +14,7 @@ __qs_fail() {
     [ -z "$__qs_allow" ] || return 0
     __qs_say failed "$__qs_job $1 ${2-0}"
     [ -n "$__qs_strict" ] || return 0
-    [ "${BASH_SUBSHELL-0}" = 0 ] || echo "$1" >|"$__qs_dir/failed-$__qs_job"
+    [ "${BASH_SUBSHELL-}" = 0 ] || echo "$1" >|"$__qs_dir/failed-$__qs_job"
     exit "$1"
 }
 
@@ -91,4 +91,4 @@ command_not_found_handle() {
 }
 
 command -v source >/dev/null || alias source=.
-[ -z "${BASH_VERSION-}" ] || . "$__qs_dir/errors"
+if [ -n "${BASH_VERSION-}" ]; then . "$__qs_dir/errors"; else . "$__qs_dir/statuses"; fi
