@@ -1,7 +1,6 @@
 """Short stories of a reader at a terminal, one for each kind of thing that must come out right.
 
-A story is a list of steps, each with what its result must show. `benchmarks/terminal_soak.py`
-plays them too.
+A story is a list of steps, each with what its result must show.
 """
 
 import shlex
