@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint images engine bench kills live-models lock
+.PHONY: demo test lint images engine bench kills soak kubernetes live-models lock
 
 demo: engine  ## Run the `hello` task
 	$(BIN)/python scripts/images.py quickstarted-gateway quickstarted-python
@@ -30,9 +30,21 @@ bench: .venv/.dev images  ## Time qs beside the PyPI package of the same name, t
 	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.reports
 	$(BIN)/python -m benchmarks.tools
+	$(BIN)/python -m benchmarks.sizes
 
 kills: .venv/.dev images  ## Kill a sweep at 30 random moments, and count what it leaves
 	$(BIN)/python -m benchmarks.kills
+
+soak: .venv/.dev images  ## Check verdicts under load, and memory over 1,000 attempts
+	$(BIN)/python -m benchmarks.terminal_soak
+	$(BIN)/python -m benchmarks.long_sweep
+
+kubernetes: .venv/.dev images build/kubernetes  ## Run the example Job on a real cluster, and kill its pods
+	$(BIN)/python -m benchmarks.kubernetes build/kubernetes
+
+build/kubernetes:
+	micromamba create -qy -p $(abspath $@) -c conda-forge --override-channels \
+		kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd
 
 live-models: .venv/.dev images  ## Run both model adapters against llama.cpp
 	scripts/live-models.sh

@@ -128,7 +128,7 @@ def run(
             probe_affordances=options.probe_affordances,
         )
         try:
-            interrupted = _run_pending(suite, selection, readers, store, options, watcher)
+            interrupted = _run_pending(suite, backend, selection, readers, store, options, watcher)
             return Finished(store.finish(interrupted), store.directory)
         except OSError as error:
             raise HarnessError(
@@ -139,6 +139,7 @@ def run(
 
 def _run_pending(
     suite: SuiteContext,
+    backend: DockerBackend,
     selection: Selection,
     readers: dict[str, Reader],
     store: stores.RunStore,
@@ -152,6 +153,8 @@ def _run_pending(
         return Attempt(own, task, number, folder, lambda e: watcher.event(*item, e)).run()
 
     def finished(result: Run) -> None:
+        if not result.evidential:
+            _require_engine(backend, store.directory)
         selection.complete(result)
         store.add(result)
         watcher.finished(result)
@@ -162,6 +165,17 @@ def _run_pending(
     watcher.started(len(store.pending))
     threading.Thread(target=stores.preload, daemon=True).start()
     return run_suite(suite, store.pending, workers, attempt, finished)
+
+
+def _require_engine(backend: DockerBackend, directory: Path) -> None:
+    """Without this, every attempt that is left would fail at once and be recorded as done."""
+    try:
+        backend.engine.describe()
+    except HarnessError as error:
+        raise HarnessError(
+            f"The Docker engine stopped answering. {directory} holds the attempts that had "
+            "finished, and --resume runs the rest."
+        ) from error
 
 
 def _select(
