@@ -29,6 +29,7 @@ class Role(Enum):
 
 
 _STATUS_GOES_ON = "{ case $? in 0) ;; *) (exit $?) ;; esac; } 2>/dev/null"
+_BACKTICKS = re.compile(r"(?<!\\)`(?!\()([^`\\\n#]+)`")
 _ERREXIT = re.compile(r"set(?:\s+[-+\w]+)*\s+([-+])(?:[a-zA-Z]*e|o\s+errexit)")
 _READS_STATUS = re.compile(r"\$\{?(?:\?|PIPESTATUS)")
 _TEST = re.compile(r"(?:!\s+)?(?:\[\[?\s|\(\(|test\s)")
@@ -90,7 +91,7 @@ def instrument(text: str, role: Role, *, bash: bool, on_terminal: bool = False) 
     cuts = Cuts(text)
     rewriter = _Rewriter(text, cuts, role, bash)
     pieces, copied = list[str](), 0
-    edits = [*rewriter.reports(), *rewriter.statements(on_terminal)]
+    edits = [*rewriter.reports(), *_statements(text, cuts, role, bash, on_terminal)]
     for at, _, addition in sorted(edits, key=lambda edit: edit[:2]):
         pieces += text[copied:at], addition
         copied = at
@@ -98,6 +99,18 @@ def instrument(text: str, role: Role, *, bash: bool, on_terminal: bool = False) 
     if cuts.complete:
         pieces.append(f"\n{rewriter.last_report}")
     return Script(text, "".join(pieces), rewriter.places, role == Role.MODEL, cuts)
+
+
+def _statements(text: str, cuts: Cuts, role: Role, bash: bool, on_terminal: bool) -> Iterator[Edit]:
+    """`Cuts` does not look between backticks, so it reads a copy that has `$(...)` instead."""
+    added = [found.start() + number for number, found in enumerate(_BACKTICKS.finditer(text))]
+    shown = _BACKTICKS.sub(r"$(\1)", text)
+    if added and cuts.complete and (shown_cuts := Cuts(shown)).complete:
+        text, cuts = shown, shown_cuts
+    else:
+        added = []
+    for at, order, addition in _Rewriter(text, cuts, role, bash).statements(on_terminal):
+        yield at - bisect_left(added, at), order, addition
 
 
 def _call(words: str) -> str:
