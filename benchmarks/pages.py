@@ -69,7 +69,7 @@ def main():
         results = pool.map(lambda source: score(source, Path(out).resolve()), sources)
         for source, (outcome, why) in zip(sources, results, strict=True):
             counts[outcome] += 1
-            print(f"{outcome:<17}{source.name:<22}{why[:200]}", flush=True)
+            print(f"{outcome:<17}{source.name:<22} {why[:200]}", flush=True)
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
 
 

@@ -15,6 +15,7 @@ from quickstarted.errors import HarnessError, UsageError
 from quickstarted.markup.project import HTML_SUFFIXES, PAGE_SUFFIXES, SOURCE_SUFFIXES
 from quickstarted.project import real
 from quickstarted.task.config import Config
+from quickstarted.task.fields import PAGE_ENDINGS, url_entry
 from quickstarted.task.loading import NO_FILE, TaskError, holds_tasks, load_draft, load_tasks
 from quickstarted.task.model import Task
 from quickstarted.text import escaped
@@ -115,7 +116,6 @@ def draft(address: str, name: str, file: Path, config: Config, docs: DocsOptions
     from quickstarted.plan.scaffold import scaffold
     from quickstarted.plan.steps import PlanError
     from quickstarted.project import project_root
-    from quickstarted.task.fields import url_entry
     from quickstarted.task.replay import PageReplay
 
     is_web = "://" in address
@@ -129,7 +129,7 @@ def draft(address: str, name: str, file: Path, config: Config, docs: DocsOptions
     hosts = [host for host in moved if host != url_entry(address)]
     try:
         own = own_packages([page], project_root(file, config.file))
-        plan = make_plan([page], PageReplay(), own=own)
+        plan = make_plan([page], PageReplay(), is_check=True, own=own)
     except PlanError as error:
         is_mistake = "`qs:` comment" in str(error)
         return Draft(scaffold(name, entrypoint, None, hosts), is_mistake)
@@ -157,7 +157,7 @@ def _pages(argument: str) -> Iterator[PageArgument]:
     elif os.path.isdir(argument):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
         yield from () if holds_tasks(path) else (PageArgument(x, False) for x in _in_folder(path))
     elif os.path.lexists(argument) or not glob.has_magic(argument):
-        if path.suffix.lower() in PAGE_SUFFIXES or path.name.upper() == "README":
+        if path.suffix.lower() in PAGE_ENDINGS or path.name.upper() == "README":
             yield PageArgument(argument, True)
     else:
         matches = sorted(glob.glob(argument, recursive=True))  # noqa: PTH207 (it may be absolute)
@@ -186,7 +186,7 @@ def unique_name(address: str, taken: set[str]) -> str:
             words = ""
     else:
         words = os.path.relpath(address)
-    words = re.sub(rf"(?i)(?:{'|'.join(map(re.escape, PAGE_SUFFIXES))})$", "", words)
+    words = re.sub(rf"(?i)(?:{'|'.join(map(re.escape, PAGE_ENDINGS))})$", "", words)
     stem = re.sub(r"[^A-Za-z0-9_]+", "-", words)[-90:].strip("-") or "page"
     names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
     name = next(each for each in names if each.lower() not in taken)

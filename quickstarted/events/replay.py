@@ -70,3 +70,4 @@ class Finding(Event, name="finding"):
     shown: str = ""  # for output that differs, the page's text
     printed: str = ""  # and what stands in its place
     corrections: tuple[Correction, ...] = ()
+    leave_out: Correction | None = None  # skips the step, where no correction can be filled in

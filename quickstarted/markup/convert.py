@@ -12,6 +12,7 @@ from quickstarted.markup.project import HTML_SUFFIXES, Project
 from quickstarted.markup.source import SourceFile
 
 _HTML_START = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.I)
+_DIRECTIVE = re.compile(r"^\.\. [\w-]+::", re.MULTILINE)
 
 
 def convert(
@@ -26,6 +27,8 @@ def convert(
     if "\0" in text:
         raise ReadError("unreadable", "it holds NUL bytes, so it is not UTF-8 text")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if suffix.lower() == ".txt" and _DIRECTIVE.search(text):  # as some Sphinx projects name it
+        suffix = ".rst"
     outline, source = Outline(base or url), SourceFile(_parse, project, path)
     try:
         if suffix.lower() in HTML_SUFFIXES or _HTML_START.match(text):

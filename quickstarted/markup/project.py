@@ -15,6 +15,7 @@ from quickstarted.project import project_root
 SOURCE_SUFFIXES = (".md", ".mdx", ".rst", ".markdown")
 HTML_SUFFIXES = (".html", ".htm")
 PAGE_SUFFIXES = SOURCE_SUFFIXES + HTML_SUFFIXES
+_DOCS_FOLDERS = (".github", ".vitepress", ".vuepress")  # other hidden ones may hold secrets
 _TASK_KEY = re.compile(r"""(?:^|[{,])[ \t]*["']?success["']?[ \t]*:""", re.MULTILINE)
 
 
@@ -78,7 +79,7 @@ class Project:
         """The real file behind a link or an include. Reports of runs quote the check."""
         path = self.confine(path)
         parts = path.relative_to(self.root).parts
-        hidden = any(part.startswith(".") and part != ".github" for part in parts)
+        hidden = any(part.startswith(".") and part not in _DOCS_FOLDERS for part in parts)
         outputs = (path.with_name("trace.jsonl"), path.with_name("results.json")) if parts else ()
         if hidden or (
             path.stem in ("report", "trace", "results") and any(map(Path.exists, outputs))

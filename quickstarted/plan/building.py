@@ -15,6 +15,7 @@ from quickstarted.plan import commands, cues, files, python_session
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.installing import FRESH_START
 from quickstarted.plan.kinds import PLAIN
+from quickstarted.plan.naming import quoted_files
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.steps import Doubt, Promise, Step
 from quickstarted.shell.transcript import is_comment
@@ -108,6 +109,7 @@ class Builder:
             "origin": part.origin,
             "lines": tuple(part.lines),
             "guess": part.guess,
+            "samples": part.samples,
         }
         step = Step(
             kind=kind,
@@ -165,6 +167,8 @@ class Builder:
             shown=() if self._opener else typed.output,
             guess=typed.guess or part.guess,
             optional=typed.optional,
+            samples=typed.samples,
+            is_synopsis=typed.is_synopsis,
             ends=means.role != "scaffold" and commands.ends_by_itself(text),
         )
         if "ignore_output" not in part.marks.flags and not self._opener:
@@ -299,6 +303,8 @@ def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
         runs = part.example and not (part.skipped or part.example.problem)
         modules = part.example.modules if part.example and runs else ()
         last |= dict.fromkeys(re.findall(r"[\w-]+", " ".join([*used, *modules])), index)
+        quoted = quoted_files(part.example.source) if part.example and runs else ()
+        last |= {PurePosixPath(name).stem: len(parts) for name in quoted if name != part.file}
         named = {name for text in used for name in commands.named_files(text)}
         last |= {f"${name}": index for name in named}
         unknown = named - saved

@@ -67,6 +67,8 @@ def choose(parts: Sequence[Part], *, has_project: bool) -> None:
     open_parts = [part for part in parts if part.kept and not part.is_chosen]
     for part in open_parts:
         _skip_other_systems(part)
+        for each in part.kept if cues.ONLY_IF.match(cues.last_sentence(part.block.before)) else ():
+            each.optional |= each.meaning.role == "use"
     _find_scaffolders(parts)
     _fill_project_names(open_parts)
     _skip_other_managers(parts)
@@ -166,7 +168,9 @@ def _skip_other_managers(parts: Sequence[Part]) -> None:
         if part.is_chosen:
             continue
         words = set(re.findall(r"[a-z0-9]+(?:[-_][a-z0-9]+)*", each.text.lower()))
-        if means.manager in instead:
+        if means.manager in instead and means.role == "use" and each.text.startswith("uvx "):
+            each.optional = True  # it needs no install, so it stands on its own
+        elif means.manager in instead:
             each.skipped = f"an alternative to {instead[means.manager]}"
         elif means.is_variant and any(offers.get(f"install {word}") for word in words & packages):
             each.skipped = "another version than the released one"
@@ -176,7 +180,9 @@ def _skip_other_managers(parts: Sequence[Part]) -> None:
             and words & packages
         ):
             each.skipped = "an alternative that needs Docker"
-        elif (means.manager == "script" or means.program == "git clone") and words & packages:
+        elif (means.manager == "script" or means.program == "git clone") and (
+            words | {re.sub(r"^(?:python|node)-|-(?:py|js)$", "", word) for word in words}
+        ) & packages:
             each.skipped = "an alternative to the package"
         elif means.manager == "apt" and packages:
             each.guess = "the names of system packages differ from one release to the next"

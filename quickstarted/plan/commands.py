@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from quickstarted.markup.text import is_file_name
 from quickstarted.plan.steps import Role
 from quickstarted.shell.effects import programs
-from quickstarted.shell.syntax import without_heredocs
+from quickstarted.shell.syntax import unquoted_parts, without_heredocs
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -37,11 +37,10 @@ _PREPARES = words_of(
     "mv nano open popd printf pushd pwd rm set sleep source tar touch tree true unset unzip venv "
     "vi vim virtualenv which xdg-open corepack nvm pyenv activate eval"
 )
-_ONLY_ASKS = words_of("-h --help help -V --version version")
+_ONLY_ASKS = words_of("-h --help --long-help --help-all help -V --version version")
 _MAKES_A_PROJECT = words_of("create new init startproject quickstart generate scaffold")
 _MANAGES = words_of("init new venv sync ci update shell config pkg ensurepath")
 _ENDS = re.compile(r"\b(?:test|pytest|build|lint|check|train|migrate)\b(?!.*(?:watch|serve))")
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
 _PLACEHOLDER = re.compile(
     r"(?<![<\w])<[A-Za-z][\w .:/|,@=-]{0,60}(?<! )>"
     r"|(?<=[@=])(?:%[A-Z_]+%|\{\{[^{}]+\}\})"
@@ -76,6 +75,7 @@ class Meaning:
     extras: tuple[str, ...] = ()
     is_variant: bool = False  # a pre-release, a repository or an upgrade
     is_pinned: bool = False
+    asks: bool = False  # for a program's help or its version
     purposes: frozenset[str] = field(default=frozenset())  # equal for alternatives to one another
     makes: str = ""  # a folder
     operands: tuple[str, ...] = ()
@@ -120,9 +120,10 @@ def _meaning(words: tuple[str, ...]) -> Meaning:
         folder = PurePosixPath(rest[-1]).name.removesuffix(".git")
         return Meaning("prepare", "git clone", makes=folder)
     program = "mkdir" if program == "mkdirp" else program
-    if program in _PREPARES or _ONLY_ASKS & set(words[1:]) or words[1:] == ("-v",):
+    asks = program not in _PREPARES and bool(_ONLY_ASKS & set(words[1:]) or words[1:] == ("-v",))
+    if program in _PREPARES or asks:
         makes = rest[-1] if program == "mkdir" and rest else ""
-        return Meaning("prepare", program, makes=makes, operands=tuple(rest))
+        return Meaning("prepare", program, makes=makes, operands=tuple(rest), asks=asks)
     if _MAKES_A_PROJECT & set(rest[:1]) or re.search(
         r"^create-|-(?:quickstart|generator)$|^degit$|^cookiecutter$", program
     ):
@@ -166,6 +167,7 @@ def _of_a_manager(words: tuple[str, ...], program: str, manager: str, rest: list
         inner.program or program,
         manager,
         purposes=frozenset([f"{'install' if fetched else 'run'} {tool}"]),
+        asks=inner.asks,
         makes=inner.makes,
         operands=inner.operands,
     )
@@ -183,8 +185,7 @@ def package_name(spec: str) -> str:
 
 def placeholders(text: str) -> list[str]:
     """The parts of a command that the reader must replace before a shell takes it."""
-    bare = _QUOTED.sub("", without_heredocs(text))
-    return list(dict.fromkeys(_PLACEHOLDER.findall(bare)))
+    return list(dict.fromkeys(_PLACEHOLDER.findall(unquoted_parts(text))))
 
 
 def stand_ins(text: str) -> list[str]:

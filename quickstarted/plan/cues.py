@@ -13,11 +13,13 @@ def _cue(pattern: str) -> re.Pattern[str]:
 
 
 NOT_FOR_NEWCOMERS = _cue(
-    r"\bcontribut(?:e|ing|ors?|ions?)\b|\bhacking\b|\bmaintainers?\b|\breleasing\b|\bchange ?log\b"
+    r"\bcontribut(?:e|ing|ors?|ions?)\b|\bhacking\b|\bmaintainers?\b|\breleasing\b|\ba release\b"
+    r"|\bchange ?log\b"
     r"|\bbenchmarks?\b|\buninstall|^\W*upgrad(?:e|ing)\b|\bmigrat(?:ing|e from)\b|\bmigration guide"
     r"|\btroubleshoot|\bbreaking changes|\brelease (?:notes|process|history)|\bfrom (?:the )?source"
     r"|\b(?:development|dev|nightly|unstable) (?:version|build|install|setup|environment)"
-    r"|\bcompletions?\b|^(?:history|changes|license|citation|citing|what's new.*)$"
+    r"|\bbrowser support\b|\bcompletions?\b"
+    r"|^(?:history|changes|license|citation|citing|what's new.*)$"
 )
 # In a tutorial these are about the reader's own project.
 ABOUT_THE_REPOSITORY = _cue(
@@ -32,6 +34,9 @@ OPTIONAL = _cue(
     r"\b(?:optional(?:ly)?|extras?|if you|can also|may also|additional|to (?:enable|use)|support)\b"
 )
 CONDITIONAL = _cue(r"^\W*(?:if you|or\b|alternatively|optionally|you (?:can|could|may) also)")
+ONLY_IF = _cue(
+    r"^\W*(?:if|in case|should you)\b(?! (?:you|we) (?:now |then )?(?:run|execute|type|try|open))"
+)
 NOT_FOR_THIS_READER = _cue(
     r"\bnot recommended\b|^\W*to (?:develop|contribute)\b|^\W*or\b.*\bif you\b"
     r"|\bif you(?:'re| are)? (?:use|using|have|on) (?:an? )?\W?"
@@ -66,9 +71,12 @@ WILL_FAIL = _cue(
     r"\b(?:will|would) (?:fail|raise|throw|(?:result in|produce|cause) an? \w* ?error)"
 )
 NOT_TODAYS_WAY = _cue(
-    r"\b(?:deprecated|removed|legacy|previously|used to|prior to|older versions?|instead of"
-    r"|do not|don't|wrong|incorrect|pseudo-?code|imagine|suppose|assum(?:e|es|ing)|hypothetical"
-    r"|plugins?|experimental|upcoming|if \S+ had|would)\b|^\W*(?:before|bad|old)\W*$|❌"
+    r"\b(?:deprecated|(?:was|been|were) removed|legacy|previously|prior to|older versions?"
+    r"|wrong|incorrect|pseudo-?code|imagine|hypothetical|plugins?|experimental|upcoming"
+    r"|if \S+ had)\b|^\W*(?:before|bad|old)\W*$|❌"
+)
+PERHAPS_NOT_TODAYS_WAY = _cue(
+    r"\b(?:removed|used to|instead of|do not|don't|suppose|assum(?:e|es|ing)|would)\b"
 )
 SEE_BELOW = _cue(
     r"(?:\b(?:should|will|'ll) (?:see|get|print|output)|\b(?:it|this|which) (?:prints|outputs))"

@@ -114,7 +114,7 @@ class Example:
     @property
     def has_blanks(self) -> bool:
         """Whether the page left something for the reader to fill in."""
-        return bool(_ELIDED.search(self.source))
+        return bool(_ELIDED.search(re.sub(r"(?m)^\s*(?:#|//) +(?!\.\.\.|…).*", "", self.source)))
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,7 @@ _ONLY_SHOWS = re.compile(r"(?i)\b(?:does|generat\w+|inside the|unlike|see|from|o
 _NAME = re.compile(r"(?<![\w./:$~{}-])(?!e\.g|i\.e)(\.?[\w/-]+(?:\.[\w-]+)*)")
 _WRITES = re.compile(
     r"\b(?:creat(?:e|ing)|sav(?:e|ed|ing)|writ(?:e|ing)|put|paste|place|copy|add|append|replace"
+    r"|define|declare"
     r"|(?:update|modify|change|edit)(?=.* (?:with|like|to be|as follows)\b)|called|named)\b",
     re.IGNORECASE,
 )
@@ -218,6 +219,8 @@ def _adds_to(name: str, text: str, earlier: str | None, says_to_add: bool) -> bo
     if earlier and name.endswith((".toml", ".ini", ".cfg")) and text.lstrip().startswith("["):
         old, new = (set(re.findall(r"(?m)^\[.*\]", each)) for each in (earlier, text))
         return not old & new
+    if name == "pyproject.toml" and text.startswith("[tool.") and not earlier:
+        return True
     return says_to_add and not earlier and name.endswith((".py", ".txt", ".env"))
 
 

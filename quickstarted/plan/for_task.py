@@ -13,4 +13,6 @@ from quickstarted.task.replay import PageReplay
 def plan_for(task: Task, pages: list[Page]) -> ReplayPlan:
     assert isinstance(task.replay, PageReplay)
     prepared = bool(task.setup or task.files)
-    return make_plan(pages, task.replay, prepared=prepared, own=own_packages(pages, task.root))
+    is_check = task.success.source is not None
+    own = own_packages(pages, task.root)
+    return make_plan(pages, task.replay, prepared=prepared, is_check=is_check, own=own)

@@ -8,12 +8,16 @@ from dataclasses import dataclass, replace
 
 from quickstarted.plan import cues
 from quickstarted.plan.choices import REGISTRY_MANAGERS
+from quickstarted.plan.commands import calls
+from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.parts import Part, Typed
 
 FRESH_START = "mkdir -p /workspace/by-hand && cd /workspace/by-hand"
+ADDED = "the page does not give this command"
 _ACTIVATE = re.compile(
     r"(?i)\bactivat\w+\b.{0,60}\b(?:environment|venv)|environment.{0,60}\bactivat"
 )
+_GENERAL_TOOLS = {"virtualenv": "virtualenv", "pipenv": "pipenv", "http": "httpie"}
 _STARTS_A_PROJECT = {"uv": "uv init --bare", "poetry": "poetry init -n", "pdm": "pdm init -n"}
 
 
@@ -24,6 +28,7 @@ class OwnPackage:
     manager: str  # pip or npm
     name: str
     evidence: str  # where the name comes from
+    programs: tuple[str, ...] = ()  # that it is known to install
 
 
 def _installs(part: Part) -> bool:
@@ -31,7 +36,15 @@ def _installs(part: Part) -> bool:
     return any(each.meaning.packages not in (("pip",), ("npm",)) for each in installs)
 
 
+def _serves(install: Part, user: Part) -> bool:
+    """Whether it installs a package by the very name that an example imports."""
+    modules = user.example.modules if user.example else frozenset()
+    return any(modules & set(each.meaning.packages) for each in install.kept)
+
+
 def _uses(part: Part) -> bool:
+    if any(each.meaning.asks and each.meaning.program not in PROGRAMS for each in part.kept):
+        return True
     runs_code = part.kind in ("example", "file") and not part.skipped
     return runs_code or any(each.meaning.role in ("use", "scaffold") for each in part.kept)
 
@@ -39,12 +52,14 @@ def _uses(part: Part) -> bool:
 def with_installs(parts: list[Part], own: list[OwnPackage], prose: str) -> list[Part]:
     """`own` is empty if the task prepares the workspace itself."""
     first_use = next((index for index, part in enumerate(parts) if _uses(part)), None)
-    install = next((index for index, part in enumerate(parts) if _installs(part)), None)
+    installs = [index for index, part in enumerate(parts) if _installs(part)]
+    needed = (x for x in installs if first_use is not None and _serves(parts[x], parts[first_use]))
+    install = next(needed, next(iter(installs), None))
     if first_use is not None and (install is None or install > first_use):
         moved = _install_first(parts, first_use, install) if install else None
         added = _own_install(parts, first_use, own)
         parts = moved or [*parts[:first_use], *added, *parts[first_use:]]
-    parts = _with_fresh_starts(parts)
+    parts = _with_general_tools(_with_fresh_starts(parts))
     return _with_project(_with_activation(parts) if _ACTIVATE.search(prose) else parts)
 
 
@@ -79,11 +94,22 @@ def _own_install(parts: list[Part], first_use: int, own: list[OwnPackage]) -> li
     if package is None:
         return []
     is_tool = package.manager == "npm" and any(
-        x.meaning.role == "use" for x in parts[first_use].kept
+        x.meaning.role == "use" or x.meaning.asks for x in parts[first_use].kept
     )
     text = f"{package.manager} install {'-g ' * is_tool}{shlex.quote(package.name)}"
     why = f"the page has no install, and {package.evidence} names that package"
     return [_added(parts[first_use], text, f"Ran `{text}`: {why}.")]
+
+
+def leaves_the_setup_out(parts: list[Part]) -> bool:
+    """Whether the page has examples, and neither an install nor, before them, an import."""
+    installs = [each for part in parts for each in part.kept if each.meaning.packages]
+    if not installs or not all(each.guess == ADDED for each in installs):
+        return False
+    words = set(re.findall(r"[a-z0-9]+", installs[0].meaning.packages[0])) - {"python", "js"}
+    examples = [part.example for part in parts if part.kind == "example" and part.example]
+    modules = " ".join(name for each in examples[:3] for name in each.modules).lower()
+    return bool(examples) and not any(word in modules for word in words)
 
 
 def _with_fresh_starts(parts: list[Part]) -> list[Part]:
@@ -101,6 +127,24 @@ def _with_fresh_starts(parts: list[Part]) -> list[Part]:
             scaffolded = None
         elif any(each.meaning.role == "scaffold" for each in part.kept):
             scaffolded = headings
+        result.append(part)
+    return result
+
+
+def _with_general_tools(parts: list[Part]) -> list[Part]:
+    result: list[Part] = []
+    installed: set[str] = set()
+    for part in parts:
+        installed.update(name for each in part.kept for name in each.meaning.packages)
+        programs = (words[0] for each in part.kept for words in calls(each.text))
+        for package in sorted(
+            {_GENERAL_TOOLS.get(name, "") for name in programs} - {"", *installed}
+        ):
+            install = f"pip install {package}"
+            added = _added(part, f": supply {package}", f"Supplied {package}, a general tool.")
+            added.commands[0].runs_as = install
+            result.append(added)
+            installed.add(package)
         result.append(part)
     return result
 
@@ -139,6 +183,6 @@ def _added(before: Part, text: str, assumption: str) -> Part:
         kind="commands",
         lines=[1],
         key=before.key,
-        commands=[Typed(text, guess="the page does not give this command")],
+        commands=[Typed(text, guess=ADDED)],
         assumption=assumption,
     )

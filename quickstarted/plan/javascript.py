@@ -207,6 +207,12 @@ def _declared(node: Node) -> str:
     return _text(name) if called and name and name.type == "identifier" else ""
 
 
+def _required(node: Node) -> list[str]:
+    """The names that a declaration takes out of a module, as in `const {a} = require("b")`."""
+    match = re.fullmatch(r"\w+ \{([\w$,\s]+)\} = require\([^()]*\);?", _text(node))
+    return re.findall(r"[\w$]+", match[1]) if match else []
+
+
 def _statement(node: Node) -> Statement:
     own = [child for child in node.children if child.type != "comment"]
     first, last = node.start_point.row + 1, own[-1].end_point.row + 1
@@ -239,6 +245,8 @@ def _hooks(example: Example, statements: list[Node], dropped: list[_Edit]) -> It
             yield start, start, "try{"
         if parent == "program" and node.type == "lexical_declaration":
             yield start, own[0].end_byte, "var"  # pages declare one name again and again
+        if parent == "program" and (names := _required(node)):
+            yield own[-1].end_byte, own[-1].end_byte, f";__qs.required({{{','.join(names)}}});"
         if line in watched and node.type == "expression_statement":
             yield start, start, f"__qs.end({line},__qs.begin(),("
             yield own[0].end_byte, own[0].end_byte, "))"

@@ -47,7 +47,7 @@ _CALL = re.compile(
 )
 _WINDOWS_LINE = re.compile(
     r"\s*(?:\(\S+\) ?)?(?:PS(?: [^>]{0,80})?>|[A-Z]:\\[^>]{0,80}>|\.\.\.\\>)"
-    r"|\s*(?:[$>] )?(?:\$[eE]nv:|py +-|\.\\\w"
+    r"|\s*(?:[$>] )?(?:\$[eE]nv:|powershell |py +-|\.\\\w"
     r"|(?:source |\. |& |call )?[\w.\\/-]{1,80}[\\/]Scripts[\\/](?:[aA]ctivate|python|pip))"
 )
 _OUTPUT_TITLE = re.compile(
@@ -212,6 +212,8 @@ class ShellReader:
             return False
         if self._known(code):
             return False
+        if code[0].startswith("--"):
+            return True
         shaped = _is_command(Command(0, code[0]))
         first = code[0].split()[0]
         is_a_sentence = (

@@ -39,7 +39,11 @@ def _needs(part: Part) -> Iterator[str]:
         if any(words[:2] == ("flask", "run") for words in calls(each.text)):
             yield "app.py"
     if part.example and not part.skipped:
-        yield from filter(is_file_name, _QUOTED_NAME.findall(part.example.source))
+        yield from quoted_files(part.example.source)
+
+
+def quoted_files(code: str) -> list[str]:
+    return list(filter(is_file_name, _QUOTED_NAME.findall(code)))
 
 
 def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> bool:

@@ -6,14 +6,16 @@ for the project. An import alone is never enough: that name may be a stranger's 
 
 from __future__ import annotations
 
+import configparser
 import contextlib
 import json
 import re
 import sys
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from quickstarted.markup.failures import ReadError
 from quickstarted.markup.page import Page
@@ -22,6 +24,10 @@ from quickstarted.plan.installing import OwnPackage
 from quickstarted.plan.kinds import PROGRAMS, SCRIPTS, SESSIONS
 
 _NAME = r"(?:@[\w.-]+/)?[A-Za-z0-9][\w.-]*"
+_UNREADABLE = (
+    *(ReadError, ValueError, AttributeError, LookupError, TypeError, RecursionError),
+    configparser.Error,
+)
 _IMPORTS = {
     "pip": re.compile(
         r"^\s*(?:>>> )?(?:from|import) ([a-z]\w+)(?:[ .]|$)(?!.*['\"])", re.MULTILINE
@@ -33,6 +39,7 @@ _SIGNS = {
     "pip": re.compile(r"(?i)\bpython\b|\.py\b|\bpip\b"),
     "npm": re.compile(r"(?i)\bnode\.?js\b|package\.json|\bnpm\b"),
 }
+_PROPER_NAME = re.compile(r"\b[A-Z]\w+(?: [A-Z][a-z]+\b)?")
 _WITH_ITS_LANGUAGE = re.compile(r"(?:py(?:thon)?|node)-.*|.*-(?:py(?:thon)?|js)")
 _LINKS = {
     "pip": re.compile(rf"//[^/]*pypi[^/]*/(?:project|pypi|p)/({_NAME})"),
@@ -41,20 +48,52 @@ _LINKS = {
 
 
 def own_packages(pages: Sequence[Page], root: Path) -> list[OwnPackage]:
-    local = any("://" not in page.url for page in pages)
-    return [*(_from_manifests(root) if local else ()), *_from_links(pages), *_from_name(pages)]
+    folders = dict.fromkeys(
+        folder
+        for page in pages
+        if "://" not in page.url
+        for folder in (root / page.url).parents
+        if folder.is_relative_to(root)
+    )
+    declared = [package for folder in folders for package in _from_manifests(folder, root)]
+    return [*declared, *_from_links(pages), *_from_name(pages)]
 
 
-def _from_manifests(root: Path) -> Iterator[OwnPackage]:
-    for manager, file in (("pip", "pyproject.toml"), ("npm", "package.json")):
-        with contextlib.suppress(ReadError, ValueError, AttributeError, RecursionError):
-            if not real(root / file).is_relative_to(root):
+def _from_manifests(folder: Path, root: Path) -> Iterator[OwnPackage]:
+    for file, read in _MANIFESTS.items():
+        with contextlib.suppress(*_UNREADABLE):
+            if not real(folder / file).is_relative_to(root):
                 continue
-            text = read_text(root / file)
-            data = json.loads(text) if manager == "npm" else tomllib.loads(text)
-            data = data.get("project") or data.get("tool", {}).get("poetry") or data
-            if re.fullmatch(_NAME, str(data.get("name") or "")) and not data.get("private"):
-                yield OwnPackage(manager, data["name"], file)
+            data = read(read_text(folder / file))
+            if re.fullmatch(_NAME, name := str(data.get("name") or "")) and not data.get("private"):
+                manager, key = ("npm", "bin") if file == "package.json" else ("pip", "scripts")
+                programs = data.get(key) or ()
+                names = [name.rpartition("/")[2]] if isinstance(programs, str) else programs
+                yield OwnPackage(manager, name, file, tuple(map(str, names)))
+
+
+def _pyproject(text: str) -> Mapping[str, Any]:
+    data = tomllib.loads(text)
+    return data.get("project") or data.get("tool", {}).get("poetry") or {}
+
+
+def _setup_cfg(text: str) -> Mapping[str, Any]:
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_string(text)
+    return parser["metadata"]
+
+
+def _setup_py(text: str) -> Mapping[str, Any]:
+    match = re.search(r"""\bsetup\(\s*name ?= ?["']([\w.-]+)["']""", text)
+    return {"name": match and match[1]}
+
+
+_MANIFESTS: dict[str, Callable[[str], Mapping[str, Any]]] = {
+    "pyproject.toml": _pyproject,
+    "setup.cfg": _setup_cfg,
+    "setup.py": _setup_py,
+    "package.json": json.loads,
+}
 
 
 def _from_links(pages: Sequence[Page]) -> Iterator[OwnPackage]:
@@ -78,7 +117,10 @@ def _from_name(pages: Sequence[Page]) -> Iterator[OwnPackage]:
     prose = " ".join(each.block.text for page in pages for each in page.passages[:50])
     title = " ".join(page.title for page in pages)
     titled = _words(f"{title} {title.replace(' ', '')}")
-    said = _words(re.sub(r"`[^`]*`|\]\([^)]*\)", " ", prose))
+    plain = re.sub(r"`[^`]*`|\]\([^)]*\)", " ", prose)
+    said = _words(plain)
+    # A name with a capital, in one word or two, is likelier a product than a common word.
+    proper = _words(" ".join(x.replace(" ", "") for x in _PROPER_NAME.findall(plain)))
     found = [(manager, x) for manager, pattern in _IMPORTS.items() for x in pattern.findall(code)]
     ecosystems = [name for name, sign in _SIGNS.items() if sign.search(f"{code} {prose}")]
     shell = "\n".join(
@@ -89,18 +131,21 @@ def _from_name(pages: Sequence[Page]) -> Iterator[OwnPackage]:
     )
     found += [(ecosystems[0], x) for x in _PROGRAM.findall(shell) if len(ecosystems) == 1]
     mentions = titled + titled + said
-    for manager, name in sorted(
-        dict.fromkeys(found), key=lambda x: -mentions[x[1].lower().replace("_", "-")]
-    ):
+    for manager, name in sorted(dict.fromkeys(found), key=lambda x: -mentions[_product(x[1])]):
         word = name.lower().replace("_", "-")
         longer = (x for x in (*titled, *said) if x != word and word in x.split("-"))
         has_another_name = any(map(_WITH_ITS_LANGUAGE.fullmatch, longer))
         is_general = name in sys.stdlib_module_names or name in PROGRAMS
         is_installed = re.search(rf"(?i)\b{re.escape(name)}\W{{0,3}}(?:is )?installed", prose)
-        if (titled[word] or said[word] > 1 or is_installed) and not (
-            is_general or has_another_name
-        ):
+        is_the_only = proper[word] and {name} == {x for _, x in found} - sys.stdlib_module_names
+        is_named = titled[_product(name)] or said[_product(name)] > 1 or is_installed or is_the_only
+        if is_named and not (is_general or has_another_name):
             yield OwnPackage(manager, word, "the page")
+
+
+def _product(name: str) -> str:
+    """All packages under a scope come from those who own it."""
+    return name.lower().replace("_", "-").lstrip("@").partition("/")[0]
 
 
 def _words(text: str) -> Counter[str]:

@@ -25,6 +25,8 @@ class Typed:
     guess: str = ""
     optional: bool = False
     makes: str = ""  # a project's folder, where only a later `cd` shows that
+    samples: tuple[str, ...] = ()  # the reader's own files that it names
+    is_synopsis: bool = False  # we filled its placeholders in, or took it from a remark
 
     @property
     def meaning(self) -> Meaning:
@@ -53,6 +55,7 @@ class Part:
     assumption: str = ""  # what is done for the reader here although no block says so
     guess: str = ""  # why this may not be what a reader does
     doubts: list[Doubt] = field(default_factory=list)
+    samples: tuple[str, ...] = ()  # the reader's own files that its example opens
 
     @property
     def is_block(self) -> bool:

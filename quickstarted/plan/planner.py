@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from quickstarted.markup.page import Page
 from quickstarted.plan import choices, sessions, tutorial
 from quickstarted.plan.building import Builder
-from quickstarted.plan.installing import OwnPackage, with_installs
+from quickstarted.plan.installing import OwnPackage, leaves_the_setup_out, with_installs
 from quickstarted.plan.naming import name_files
 from quickstarted.plan.prose import with_prose_steps
+from quickstarted.plan.quoted_uses import with_quoted_uses
 from quickstarted.plan.reading import BlockReader
+from quickstarted.plan.samples import supply_samples
 from quickstarted.plan.selectors import Selectors
 from quickstarted.plan.steps import PlanError, ReplayPlan
 from quickstarted.task.replay import PageReplay
@@ -21,13 +23,18 @@ def make_plan(
     replay: PageReplay,
     *,
     prepared: bool = False,
+    is_check: bool = False,
     own: Sequence[OwnPackage] = (),
 ) -> ReplayPlan:
-    """`prepared` says that the task has a setup or files. `own` is what the pages are about."""
+    """`prepared` says that the task has a setup or files, and `is_check` that the pages are its
+    check. `own` is what the pages are about.
+    """
     selectors = Selectors(pages, replay)
     reader = BlockReader(selectors)
+    reader.shell.programs.update(name for package in own for name in package.programs)
     parts = []
     for page in pages:
+        reader.expect(page.blocks, (package.name for package in own))
         own_parts = list(selectors.parts(page))
         for part in own_parts:
             reader.read(part)
@@ -36,11 +43,15 @@ def make_plan(
             choices.skip_sections(own_parts)
         parts += own_parts
     prose = "\n".join(part.block.text for part in parts if part.kind == "prose")
+    told = parts
     parts = with_prose_steps(parts, reader.shell)
     choices.choose(parts, has_project=prepared)
     name_files(parts)
     tutorial.add_to_files(parts)
     parts = with_installs(parts, [] if prepared else list(own), prose)
+    if is_check and not prepared:
+        parts = with_quoted_uses(parts, told, own)
+        supply_samples(parts, prose)
     built = Builder(parts)
     order = {page.url: index for index, page in enumerate(pages)}
     entries = tuple(sorted(built.entries, key=lambda entry: (order[entry.url], entry.block)))
@@ -55,12 +66,16 @@ def make_plan(
         )
     packages = choices.installed_packages(parts)
     sessions.link(built.steps, packages)
+    assumptions = [part.assumption for part in parts if part.assumption and not part.is_left_out]
+    if assumes_its_setup := leaves_the_setup_out(parts):
+        assumptions.append("Imported the package's names, since the page shows no import of it.")
     return ReplayPlan(
         entries,
         tuple(built.steps),
-        tuple(dict.fromkeys(p.assumption for p in parts if p.assumption and not p.is_left_out)),
+        tuple(dict.fromkeys(assumptions)),
         tuple(built.doubts),
         packages,
         prose,
         "\n".join(block.text for page in pages for block in page.blocks),
+        assumes_its_setup,
     )

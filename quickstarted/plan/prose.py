@@ -105,13 +105,13 @@ class _ProseReader:
             ]
             if self._folder is not None and not cd_follows and cues.ENTER_FOLDER.search(sentence):
                 enters = any(text.startswith("cd ") for text in commands)
-                commands = commands if enters else [self._cd(), *commands]
+                commands = commands if enters else [self._cd(sentence), *commands]
             for text in commands:
                 yield self._command(part, text)
             url = LOCAL_URL.search(sentence)
             if url and cues.VISIT.search(sentence) and int(url[1]) < 65536:
                 path = (url[2] or "/").rstrip(".,:?")
-                visit = _at(part, url[0])
+                visit = part_at(part, url[0])
                 visit.kind, visit.rows = "visit", [f"http://localhost:{url[1]}{path}"]
                 visit.key = url[0].rstrip(".,:?")
                 possible = _ONLY_POSSIBLE.search(sentence.partition(url[0])[0][4:])
@@ -121,8 +121,11 @@ class _ProseReader:
                 )
                 yield visit
 
-    def _cd(self) -> str:
-        return f"cd {shlex.quote(self._folder)}" if self._folder else NEWEST_FOLDER
+    def _cd(self, sentence: str) -> str:
+        named = re.findall(r"`([\w.-]+)/?` (?:folder|directory)", sentence)
+        words = " ".join(self._typed).split()
+        folder = next((name for name in named if name in words), self._folder)
+        return f"cd {shlex.quote(folder)}" if folder else NEWEST_FOLDER
 
     def _is_step(self, text: str, sentence: str) -> bool:
         if text in self._typed or not self._shell.is_command(text) or placeholders(text):
@@ -154,7 +157,7 @@ class _ProseReader:
         )
 
     def _command(self, passage: Part, text: str) -> Part:
-        part = _at(passage, text)
+        part = part_at(passage, text)
         part.kind, part.commands, part.key = "commands", [Typed(text)], text
         part.commands[0].runs_as = text
         part.assumption = f"Ran `{text}`, as the text at {part.place} says."
@@ -170,7 +173,7 @@ class _ProseReader:
         return part
 
 
-def _at(part: Part, text: str) -> Part:
+def part_at(part: Part, text: str) -> Part:
     """A copy of a paragraph's part that points at the line with this text."""
     found = part.block.text.replace("\n", " ").find(text)
     line = part.block.text.count("\n", 0, max(found, 0)) + 1

@@ -26,12 +26,11 @@ def parse(source: str) -> ast.Module | None:
             return None
 
 
-def read_block(rows: Sequence[str], *, echo_last: bool = False) -> Example:
-    """With `echo_last`, the page shows the block's last value, as a notebook does."""
+def read_block(rows: Sequence[str]) -> Example:
     source = "\n".join("" if _MAGIC.match(row) else row for row in rows)
     tree = parse(source)
     example = _described(source, tree.body if tree else [])
-    example.pieces = [Piece(1, source, echo_last)]
+    example.pieces = [Piece(1, source)]
     if tree is None:
         example.problem = "it is not complete Python"
     else:

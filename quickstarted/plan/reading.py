@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from quickstarted.events import Block
 from quickstarted.plan import cues, files, javascript, python, python_session
 from quickstarted.plan.examples import Example
 from quickstarted.plan.kinds import PLAIN, SAMPLE_OUTPUT, SESSIONS, ShellReader, is_windows_line
@@ -28,6 +29,13 @@ class BlockReader:
         self._language = ""  # of the last example
         self._defined: set[str] = set()
         self._previous: Part | None = None  # the last block that was not left out
+        self._before_that: Part | None = None
+
+    def expect(self, blocks: Sequence[Block], packages: Iterable[str]) -> None:
+        """The rest of a page tells what language its first unlabelled blocks are in."""
+        if not self._language and any(">>> " in block.text for block in blocks):
+            self._language = "python"
+            self._defined |= {name.lower().replace("-", "_") for name in packages}
 
     def read(self, part: Part) -> None:
         if part.kind == "prose":
@@ -40,6 +48,9 @@ class BlockReader:
             self._read(part)
         else:
             part.kind, part.example = "example", python.read_block(part.rows)
+        if part.example and part.example.language == "python" and self._previous:
+            _take_as_python(self._previous, self._before_that, part.example.uses - self._defined)
+        self._before_that = self._previous
         if part.example:
             part.example.prelude = "\n".join(part.marks.prelude)
             self._language = part.example.language
@@ -141,6 +152,16 @@ class BlockReader:
         example = python.read_block(rows) if in_python else javascript.read_block(rows, "js")
         goes_on = example.uses & self._defined and not cues.output_certainty(part.block)
         return example if goes_on or (example.defines and example.uses & self._defined) else None
+
+
+def _take_as_python(last: Part, before_that: Part | None, lacking: frozenset[str]) -> None:
+    """A block with no label is code if it defines a name that the example below it lacks."""
+    for part in filter(None, (last, before_that)):
+        if part.kind in ("other", "output") and part.block.language in PLAIN and not part.is_chosen:
+            example = python.read_block(part.rows)
+            is_open = not part.skipped or part.skipped.startswith(("not plainly", SAMPLE_OUTPUT))
+            if is_open and example.defines & lacking:
+                part.kind, part.example, part.skipped = "example", example, ""
 
 
 def _commands_after_arrows(rows: list[str], shell: ShellReader) -> list[Typed]:

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 
 from quickstarted.plan.steps import Step
 
+_SUBMODULE = re.compile(r"(?m)^import (\w+(?:\.\w+)+)$")
+_CALLS = re.compile(r"\)[\w.]*\(")  # as in `require("acme")("name")`
+
 
 def link(steps: Sequence[Step], packages: frozenset[str]) -> None:
     """An example that takes no name from another runs as a program of its own."""
@@ -38,6 +41,7 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
             if not words or words & named:  # an import of the page's own package, further down
                 first_import[name] = statement
     made_by: dict[str, int] = {}
+    submodules: set[str] = set()  # that an earlier example has imported
     for index, step in enumerate(steps):
         example = step.example
         assert example
@@ -48,14 +52,16 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
         for name in names & made_by.keys():
             source = steps[made_by[name]]
             leader[root(index)] = root(made_by[name])
-            is_value = (
-                source.example and name in source.example.defines - source.example.imports.keys()
-            )
+            assert source.example
+            loads = source.example.imports.get(name)
+            is_value = name in source.example.defines and (not loads or _CALLS.search(loads))
             is_near = made_by[name] == index - 1 or source.block.headings == step.block.headings
             step.borrows_from_afar |= bool(is_value and not is_near)
         late = sorted(
             {first_import[name] for name in example.uses & first_import.keys() - made_by.keys()}
         )
+        late += sorted(f"import {name}" for name in submodules if f"{name}." in example.source)
+        submodules.update(_SUBMODULE.findall(example.source))
         example.prelude = "\n".join(filter(None, [example.prelude, *late]))
         made_by |= dict.fromkeys(example.defines, index)
         if example.is_transcript or step.origin.passage:

@@ -61,6 +61,8 @@ class Step:
     should_serve: bool = False  # the page opens an address right after it
     ends: bool = False  # it is known to end by itself
     doubts: list[Doubt] = field(default_factory=list)  # those that arose since the step before
+    samples: tuple[str, ...] = ()  # the reader's own files, for which small ones stand in
+    is_synopsis: bool = False  # the page shows only how such a command is written
     file: str = ""  # what is saved
     awaits_a_command: bool = False  # it is a program, and a later command is to run it
     file_line: int = 1  # the line of that file on which the block starts; 0 if unknown
@@ -85,6 +87,7 @@ class ReplayPlan:
     packages: frozenset[str] = frozenset()  # that the steps install from a language's registry
     prose: str = ""
     code: str = ""  # the text of all blocks, skipped ones too
+    assumes_its_setup: bool = False  # the page neither installs nor imports its package
 
 
 class PlanError(HarnessError):

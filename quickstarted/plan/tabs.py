@@ -11,6 +11,7 @@ from quickstarted.markup.text import is_file_name
 
 _LINUX = re.compile(r"\b(?:debian|ubuntu|apt)\b|\b(linux|unix|posix|bash)\b", re.IGNORECASE)
 _WINDOWS = re.compile(r"\b(?:windows|powershell|cmd|command prompt)\b", re.IGNORECASE)
+_ELSEWHERE = re.compile(r"\b(?:bun|deno|browser|cdn|docker|conda|homebrew)\b", re.IGNORECASE)
 _Member = tuple[int, list[str]]  # a block's index, and its labels from the present level down
 
 
@@ -59,6 +60,7 @@ class Tabs:
             self._selected(label),
             not linux,
             bool(_WINDOWS.search(label)),
+            bool(_ELSEWHERE.search(label)),
             min(self._selected(below) for _, labels in inner for below in ["", *labels]),
             label.casefold() not in self._taken,
             label.casefold() != "npm",  # it comes with Node, and the others may not be there

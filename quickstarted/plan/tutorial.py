@@ -44,6 +44,8 @@ def name_from_prose(parts: Sequence[Part]) -> None:
             del announced[name]
         if part.block.language.startswith("json") and _PACKAGE_KEYS.search(part.block.text):
             _claim(part, "package.json", set())
+        if part.block.language == "toml" and part.block.text.startswith("[tool."):
+            _claim(part, "pyproject.toml", set())
         announced = {name: reach - 1 for name, reach in announced.items() if reach > 1}
         opened = (
             x for each in part.kept if each.meaning.program in _OPENS for x in each.meaning.operands

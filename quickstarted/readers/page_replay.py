@@ -18,8 +18,9 @@ from quickstarted.readers.example_runs import ExampleRuns
 from quickstarted.readers.localhost import Localhost
 from quickstarted.readers.reader import Tools
 from quickstarted.readers.replay import REPLAY, stopped_by
+from quickstarted.readers.sample_files import SampleFiles
 from quickstarted.review import lint
-from quickstarted.review.causes import diagnose
+from quickstarted.review.causes import Kind, diagnose
 from quickstarted.review.observed import Observed
 from quickstarted.review.reviewer import Reviewer
 from quickstarted.sandbox.base import WORKSPACE, PageCommand
@@ -63,6 +64,7 @@ class _Replay:
         self._typed: dict[PageCommand, Observed] = {}
         self._serving: list[Observed] = []
         self._count = 0
+        self._folder = ""  # the terminal's, while only examples have run since it was asked
         self._stop: AgentFinal | None = None
 
     def run(self) -> AgentFinal:
@@ -118,18 +120,30 @@ class _Replay:
         if url:
             self._localhost.before_curl(url[1])
         ports = self._sandbox.open_ports() if step.session else set()
+        if step.example and self._plan.assumes_its_setup:
+            imports = self._examples.imports_for(step, self._plan.packages)
+            step.example.prelude = "\n".join([*imports, step.example.prelude]).strip()
+        samples = SampleFiles(self._terminal, step.samples)
+        observed.samples = samples.made
         observed.result = self._tools.logged(self._call(step), partial(self._replay, observed))
         observed.serves = observed.result.server or bool(
             step.session and self._sandbox.open_ports() - ports
         )
+        if not observed.serves:
+            samples.remove()
         if url:
             observed.headers = self._localhost.after_curl()
-        if step.example and step.promises:
-            observed.folder = self._terminal.replay(
-                PageCommand(text="pwd"), seconds=30
-            ).output.strip()
+        if self._reviewer.is_on_the_main_path and _lacks_a_name(observed):
+            observed.imports = self._examples.imports_for(step, self._plan.packages)
+        if not step.example:
+            self._folder = ""
+        elif step.promises:
+            observed.folder = self._folder = self._folder or self._current_folder()
         if not (observed.result.ok or step.example):
             self._look_for_the_missing_file(observed)
+
+    def _current_folder(self) -> str:
+        return self._terminal.replay(PageCommand(text="pwd"), seconds=30).output.strip()
 
     def _replay(self, observed: Observed, seconds: float) -> ToolResult:
         step = observed.step
@@ -195,6 +209,10 @@ class _Replay:
                 self._tools.emit(self._call(observed.step))
                 self._tools.emit(observed.result)
                 self._emit(self._reviewer.review(observed))
+
+
+def _lacks_a_name(observed: Observed) -> bool:
+    return any(diagnose(each.error).kind == Kind.NAME for each in observed.records if each.error)
 
 
 def _as_the_page_gives_it(result: ToolResult, observed: Observed) -> ToolResult:

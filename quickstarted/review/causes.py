@@ -25,6 +25,7 @@ class Kind(Enum):
 _Q = "['\"`‘’]"  # noqa: RUF001
 _NAME = r"(?P<name>[^\s'\"`‘’,]+)"  # noqa: RUF001
 _PLAIN_VALUES = "NoneType|str|int|float|list|dict|tuple|bytes|ellipsis|function"
+_MISSING_SCRIPT = rf"(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)"
 # The first kind with a match decides.
 _PATTERNS = {
     Kind.NAME: (
@@ -35,7 +36,7 @@ _PATTERNS = {
         rf"cannot import name '{_NAME}'",
         rf"(?<!'\s)(?:module '[\w.]+'|type object '\w+'|'(?!(?:{_PLAIN_VALUES})')[\w.]+' object)"
         rf" has no attribute '{_NAME}'",
-        r"^AttributeError: (?P<name>\w+)$",
+        r"^AttributeError: (?:module [\w.]+ has no attribute )?(?P<name>\w+)$",
         rf"unexpected keyword argument '{_NAME}'",
         r"TypeError: .*(?:missing \d+ required|takes (?:no|\d+|from \d+ to \d+) .*arguments?)",
         r"TypeError: .*?(?P<name>[\w$]*)\)? is not a (?:function|constructor)",
@@ -43,7 +44,7 @@ _PATTERNS = {
         rf"Package subpath '{_NAME}' is not defined",
         r"No module named '(?P<name>(?!path\.|your|my)\w+\.[\w.]+)'",
         rf"Cannot find module '{_NAME}/node_modules/",
-        rf"(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)",
+        _MISSING_SCRIPT,
         r"(?i:\b(?:unknown|unrecogni[sz]ed|no such|invalid|bad|illegal|unexpected|unsupported)"
         rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b)"
         rf":? *{_Q}?(?P<name>[\w=-]*)",
@@ -55,6 +56,9 @@ _PATTERNS = {
         rf"No module named '?{_NAME}",
         rf"Cannot find (?:module|package) '(?![./]){_NAME}'",
         rf"{_Q}?{_NAME}{_Q}? (?:is not|must be) installed",
+        rf"(?:ModuleNotFound|Import)Error: .*{_Q}{_NAME}{_Q} extra",
+        r"(?i:(?:required|missing|need|please)[^\n]*(?:pip|npm) install) (?:-\S+ )*"
+        r"""['"]?(?P<name>[@\w/\[\],-]+)""",
     ),
     Kind.MACHINE: (
         r"ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ETIMEDOUT|fetch failed",
@@ -74,7 +78,7 @@ _PATTERNS = {
         rf"No such file or directory(?: \(os error 2\))?: {_Q}?{_NAME}",
         rf"ENOENT: no such file or directory, \w+ '{_NAME}'",
         rf"can't open file '{_NAME}'",
-        rf"{_Q}?{_NAME}{_Q}?: (?:cannot open[^:\n]*: )?No such file or directory",
+        rf"{_Q}?{_NAME}{_Q}?: (?:[Cc]annot \w[^:\n]*: )?No such file or directory",
         rf"(?:Cannot find module|can't cd to|Could not import module) {_Q}?{_NAME}",
         rf"(?i:(?:path|file|directory) {_Q}?{_NAME}{_Q}? (?:does not exist|not found))",
         r"FileNotFoundError|ENOENT|TemplateNotFound|(?i:no such (?:file|table))",
@@ -99,6 +103,10 @@ class Cause:
     kind: Kind
     name: str = ""  # of what is missing
     line: str = ""  # the line of the message that says so
+
+    @property
+    def is_a_missing_script(self) -> bool:
+        return bool(re.search(_MISSING_SCRIPT, self.line))
 
     @property
     def file_name(self) -> str:

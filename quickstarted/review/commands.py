@@ -18,6 +18,7 @@ from quickstarted.review.causes import Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
 from quickstarted.review.output import TERMINAL, Match, compare
 from quickstarted.review.progress import Progress, fix, page_says
+from quickstarted.shell.syntax import unquoted_parts
 from quickstarted.task.tools import tool_for
 
 _GENERAL_TOOLS = words_of(
@@ -29,6 +30,24 @@ _SHOWS_A_FAILURE = re.compile(
     r"(?<!\b0 )(?<!\bno )(?:error|exception|fail(?:ed|ure)|fatal|invalid|problem|denied)s?\b", re.I
 )
 _STANDS_IN = re.compile(r"(?i)(?:^|[/_-])(?:my|your|some|example|sample|foo|path|file|project|src)")
+_DENIES = re.compile(
+    r"(?i)\b(?:not?|un(?:known|recogni.ed|expected|able)|invalid|cannot|enoent)\b|n't"
+)
+_NO_SUCH_OPTION = re.compile(
+    r"(?i)\b(?:un(?:known|recogni.ed|expected)|no such|not a (?:valid|known|supported))\b.{0,20}"
+    r"\b(?:option|flag|argument|parameter|switch)"
+    r"|\b(?:option|flag|argument)\b.{0,60}(?:not (?:recogni|supported|exist)|n't exist|is unknown)"
+)
+# A program without such a subcommand takes the word for a file.
+_VERBS = words_of(
+    "run compile generate lint check format convert read create start serve analyze analyse parse "
+    "validate render scan list show exec execute fix update"
+)
+_OF_A_PROJECT = re.compile(
+    r"(?i)\b(?:no|not|missing|without|add|specify|requires?)\b.{0,60}"
+    r"(?:\b(?:director|folder|project|repositor|config|files?\b)|\w\.(?:json|toml|ya?ml|cfg)\b)"
+)
+_STARTS = {"package.json": "npm init -y", "git repos": "git init"}
 _CHECKER = re.compile(r"lint\b|flake|\b(?:ruff|mypy|pyright|bandit|check)\b|spell\b")
 _ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
 
@@ -101,7 +120,15 @@ def judge_interruption(progress: Progress, observed: Observed) -> Finding | None
 
 def judge_failure(progress: Progress, observed: Observed) -> Finding:
     step, result = observed.step, observed.result
-    cause = diagnose(result.output)
+    cause = _unknown_word(observed) or diagnose(result.output)
+    if cause.kind == Kind.OTHER:  # a later part of the line may have failed for lack of a file
+        first = diagnose(result.output.partition("Traceback (most")[0])
+        cause = first if first.file_name and first.file_name in step.typed else cause
+    if (observed.samples or step.is_synopsis) and not result.not_found:
+        if cause.kind == Kind.API and _is_typed(cause.name, observed) and not step.guess:
+            return progress.finding("broken", observed)
+        what = next(iter(observed.samples), "input")
+        return progress.finding("fragment", observed, f"it needs the reader's own {what}")
     if cause.kind in (Kind.OTHER, Kind.PROJECT) and (name := _unsupplied(progress, observed)):
         cause = Cause(Kind.FILE, name, cause.line)
     if step.optional and (cause.kind != Kind.API or step.role == "install"):
@@ -110,6 +137,8 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
         return progress.finding("broken", observed, slip, origin=step.at(result.line or 1))
     if result.not_found:
         return _missing_program(progress, observed, result.not_found[0])
+    if cause.kind in (Kind.OTHER, Kind.INPUT) and _wants_a_project(progress, observed):
+        cause = Cause(Kind.PROJECT, line=cause.line)
     is_missing = cause.kind in (Kind.FILE, Kind.PROJECT)
     if is_missing and (finding := _missing_file(progress, observed, cause)):
         return finding
@@ -120,10 +149,43 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     return progress.finding("broken", observed, cause.line * result.ok, origin=origin)
 
 
+def _unknown_word(observed: Observed) -> Cause | None:
+    """An option or a subcommand that the program does not have, however its error words that."""
+    step, lines = observed.step, observed.result.output.split("\n")[-200:]
+    if step.role != "use" or lines[0].startswith("Traceback"):
+        return None
+    flags = re.findall(r"(?<!\S)--([a-z][\w-]+)", unquoted_parts(step.typed))
+    word = next(iter(meaning(step.typed).operands), "")
+    for line in filter(_DENIES.search, (each.strip()[:400] for each in lines)):
+        said = re.findall(r"[\w-]+", re.sub(r"(?<!\w)-+", "", line))
+        if _NO_SUCH_OPTION.search(line) and (flag := next((x for x in flags if x in said), "")):
+            return Cause(Kind.API, f"--{flag}", line)
+        if re.fullmatch(r"[a-z][a-z-]+", word) and word in said:
+            is_a_command = re.search(rf"(?i)\b(?:command|action)\W+{word}\b", line)
+            is_taken_for_a_file = re.search(rf"(?:['\"`/]|: ){word}(?:['\"`:]|$)", line)
+            if is_a_command or (is_taken_for_a_file and word in _VERBS):
+                return Cause(Kind.API, word, line)
+    return None
+
+
+def _is_typed(name: str, observed: Observed) -> bool:
+    """Whether what the program does not know is an option or a subcommand that the page gives."""
+    words = re.findall(r"[\w-]+", unquoted_parts(observed.step.typed))
+    is_ours = any(name in each for each in observed.samples)
+    return not is_ours and name.partition("=")[0].lstrip("-") in (x.lstrip("-") for x in words)
+
+
+def _wants_a_project(progress: Progress, observed: Observed) -> bool:
+    """A tool says that it has nothing to work on, and the page has indeed given it nothing."""
+    output = observed.result.output
+    is_empty = not (progress.saved or progress.made_a_folder) and observed.step.role == "use"
+    return is_empty and bool(_OF_A_PROJECT.search(output[-1500:])) and not frames(output)
+
+
 def _unsupplied(progress: Progress, observed: Observed) -> str | None:
     """An argument that the error names, and that no step before can have made."""
-    step, steps = observed.step, progress.plan.steps
-    earlier = steps[: steps.index(step)]
+    step = observed.step
+    earlier = progress.steps_before(step)
     if step.role != "use" or any(each.role == "scaffold" for each in earlier):
         return None
     made = " ".join(
@@ -147,7 +209,7 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
         and (in_a_block or not cause.name.startswith("-"))
         and progress.is_written(cause.name)
     )
-    if is_written and not page_says(step, cues.NOT_TODAYS_WAY):
+    if is_written and not progress.may_be_outdated(step):
         return None
     is_as_told = step.origin.passage and not progress.reached and (is_api or in_a_block)
     if step.guess and not is_as_told:
@@ -166,23 +228,22 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     )
     if cause.kind == Kind.MACHINE and not (_shows_another_error(step) or is_its_own_pin):
         return Doubt(f"it needs something that the sandbox lacks ({cause.line})")
-    if "issing script" in cause.line and all(
-        map(progress.prose_asks_for, (cause.name, "package.json"))
-    ):
+    is_in_prose = all(map(progress.prose_asks_for, (cause.name, "package.json")))
+    if cause.is_a_missing_script and is_in_prose:
         edit = fix(step, "run", f"npm pkg set scripts.{cause.name}=COMMAND")
         return Doubt("the page asks for an edit only in a sentence", (edit,))
     if (
         cause.kind == Kind.MODULE
         and progress.page_is_check
-        and (is_lenient or not progress.plan.packages)
+        and (is_lenient or not progress.page_installs)
     ):
-        install = fix(step, "run", "COMMAND THAT INSTALLS IT")
+        install = progress.install(step, cause.name)
         return Doubt(f"it needs `{cause.name}`, which the page does not install", (install,))
     is_wrong = is_api or cause.kind in (Kind.NAME, Kind.MODULE) or step.shown
     if not is_wrong and step.role == "use" and page_says(step, cues.FAILURE):
         return Doubt("the page speaks of an error there", (fix(step, "fails"),))
     has_scripts = "package.json" in progress.saved or progress.made_a_folder
-    if is_lenient and "issing script" in cause.line and not has_scripts:
+    if is_lenient and cause.is_a_missing_script and not (has_scripts and progress.is_early(step)):
         return Doubt("it is for a project that the page does not make")
     if is_lenient and not _is_proof_by_itself(progress, step, cause, in_a_block):
         return Doubt("it may need something that the page does not supply")
@@ -191,7 +252,7 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
 
 def _is_proof_by_itself(progress: Progress, step: Step, cause: Cause, in_a_block: bool) -> bool:
     """After the first result, the failure must lie in what the page gives at this step."""
-    if page_says(step, cues.NOT_TODAYS_WAY) or cause.kind in (Kind.NAME, Kind.FILE, Kind.PROJECT):
+    if progress.may_be_outdated(step) or cause.kind in (Kind.NAME, Kind.FILE, Kind.PROJECT):
         return False
     runs_a_block = any(name in progress.saved for name in named_files(step.typed))
     is_inline = re.match(r"(?:python3? -c|node -[ep]) ", step.typed)
@@ -232,16 +293,15 @@ def _missing_program(progress: Progress, observed: Observed, program: str) -> Fi
         return progress.finding("fragment", observed, f"`{program}` is the reader's own program")
     if not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
         return progress.unproven(observed, "that line may be output, and no command")
-    if progress.reached or not any(each.role == "install" for each in progress.plan.steps):
-        install = fix(step, "run", f"COMMAND THAT INSTALLS {program}")
+    if progress.reached or not progress.page_installs:
+        install = progress.install(step, program, is_a_program=True)
         return progress.unproven(observed, f"the page does not install `{program}`", [install])
     return broken
 
 
 def _has_another_name(progress: Progress, step: Step, name: str) -> bool:
     """Whether the page has made a file that is plainly the one which this step lacks."""
-    suffix, steps = PurePosixPath(name).suffix, progress.plan.steps
-    steps = steps[: steps.index(step)]
+    suffix, steps = PurePosixPath(name).suffix, progress.steps_before(step)
     if steps and steps[-1].kind == "save" and PurePosixPath(steps[-1].file).suffix == suffix != "":
         return True
     used = " ".join(each.typed for each in progress.plan.steps if each.kind == "command")
@@ -280,7 +340,8 @@ def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Findi
         is_shown_working and not progress.prose_asks_for(name)
     ):
         return None
-    make = fix(step, "run", f"COMMAND THAT MAKES {name or 'THE FILES'}")
+    starts = (command for sign, command in _STARTS.items() if sign in observed.result.output)
+    make = fix(step, "run", next(starts, f"COMMAND THAT MAKES {name or 'THE FILES'}"))
     if progress.prose_asks_for(name):
         return progress.unproven(observed, f"the page asks for {name} only in a sentence", [make])
     is_basic = program in ("source", ".", "cat", "export") or (

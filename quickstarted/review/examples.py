@@ -45,6 +45,10 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     output = observed.result.output
     exits = 0 < observed.result.exit_code < 126 and not re.search(r"Error\b|has exited", output)
     failures = failures or [Record("", 0, error=output or "It failed.", exits=exits)]
+    if observed.samples and diagnose(failures[0].error).kind != Kind.API:
+        return progress.finding(
+            "fragment", observed, f"it needs the reader's own {observed.samples[0]}"
+        )
     first, *later = (_judge(progress, observed, each, failures) for each in failures)
     if first.kind == "fragment":  # what follows a name that the reader supplies may still be wrong
         assert observed.step.example
@@ -82,7 +86,7 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
     line = "".join(step.typed.split("\n")[origin.line - 1 : origin.line])
     kind, reason, *fixes = (
         _at_first_sight(progress, step, cause, error, line)
-        or _something_missing(progress, step, cause, error, every)
+        or _something_missing(progress, observed, cause, error, every)
         or _unsure(progress, step, cause, error)
         or ("broken", cause.line)
     )
@@ -100,7 +104,7 @@ def _at_first_sight(
         return "worked", ""
     if step.origin.passage or error.label == "<prelude>":
         return "fragment", "the code that runs unseen before it failed"
-    is_outdated = progress.reached and page_says(step, cues.NOT_TODAYS_WAY)
+    is_outdated = progress.reached and progress.may_be_outdated(step)
     is_gone = _MODULE_LACKS.search(cause.line) and cause.name in step.typed and example.imports
     is_used = re.search(rf"\b{re.escape(cause.name)}\s*[.(]", example.source)
     may_be_a_type = example.language != "python" and cause.name[:1].isupper() and not is_used
@@ -108,8 +112,11 @@ def _at_first_sight(
         return "fragment", f"`{cause.name}` may be a type, which only a compiler knows"
     if is_gone and not is_outdated:
         return "broken", cause.line
-    if example.uses & progress.unfinished:
+    unfinished = progress.unfinished - (progress.made_alike if cause.kind == Kind.API else set())
+    if example.uses & unfinished:
         return "fragment", "it builds on an example that did not finish"
+    if "Did you mean to import" in error.error and "node_modules" in cause.line:
+        return "fragment", "its import has no file ending, which only a bundler allows"
     if _PROGRAM_FAILED.search(error.error):
         return "fragment", "it runs another program, which failed"
     if cause.kind not in (Kind.API, Kind.NAME) and _SERVICE.search(line) and "import" not in line:
@@ -118,14 +125,16 @@ def _at_first_sight(
 
 
 def _something_missing(
-    progress: Progress, step: Step, cause: Cause, error: Record, every: list[Record]
+    progress: Progress, observed: Observed, cause: Cause, error: Record, every: list[Record]
 ) -> _Judgement | None:
+    step = observed.step
     if cause.kind == Kind.NAME:
         if _never_imports(progress, step, cause.name):
             return "broken", f"{cause.line}, and the page never imports it"
         if _lacks_an_import(progress, step, cause.name, error, every):
             return "broken", cause.line
-        define = fix(step, "prelude", f"{cause.name} = VALUE")
+        code = "; ".join(x.rstrip(";") for x in observed.imports) or f"{cause.name} = VALUE"
+        define = fix(step, "prelude", code)
         return "fragment", f"it uses `{cause.name}`, which the page does not define", define
     if cause.kind == Kind.MODULE:
         return _missing_module(progress, step, cause)
@@ -158,9 +167,10 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Jud
         return None
     if step.borrows_from_afar:
         return "unproven", "it uses a value from another section, which may not be the one it means"
-    if page_says(step, cues.NOT_TODAYS_WAY) or cues.NOT_TODAYS_WAY.search(step.block.heading):
+    if progress.may_be_outdated(step):
         return "unproven", "the page may not mean it to work as it stands"
-    if not progress.is_early(step) and not example.stands_alone:
+    is_gone = cause.kind == Kind.API and (example.language == "python" or "." in cause.line)
+    if not progress.is_early(step) and not (example.stands_alone and is_gone):
         return "friction", f"this example fails, unless it is meant for other values: {cause.line}"
     # An error from deep in a library often says only that the example lacks its setting.
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
@@ -180,7 +190,11 @@ def _line_with(step: Step, name: str) -> int:
 def _never_imports(progress: Progress, step: Step, name: str) -> bool:
     """The first example uses the package by its name, and nothing on the page loads it."""
     plan = progress.plan
-    if progress.reached or name.lower().replace("_", "-") not in plan.packages:
+    if (
+        progress.reached
+        or not progress.page_installs
+        or name.lower().replace("_", "-") not in plan.packages
+    ):
         return False
     if step.example and any(map(_READERS_OWN.match, step.example.uses - {name})):
         return False  # it is a sketch
@@ -220,12 +234,13 @@ def _lacks_an_import(
 
 def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
     assert step.example
-    is_python = step.example.language == "python"
     name = package_name(re.sub(r"^((?:@[^/]+/)?[^/]+)/.*", r"\1", cause.name)) or cause.name
-    install = fix(step, "run", f"{'pip' if is_python else 'npm'} install {name}")
+    install = progress.install(step, name)
     lacks = f"it needs `{cause.name}`, which the page does not install"
     if name in progress.plan.packages and "/" in cause.name.removeprefix(name):
         return "broken", cause.line, install
+    if name in progress.plan.packages and not progress.reached:
+        return "unproven", f"`{name}` is not installed for it at that point", install
     is_a_sample = step.is_a_teaser or len(step.example.unused_imports) > 2  # input for a tool, say
     if _READERS_OWN.match(cause.name) or progress.reached or is_a_sample:
         return "fragment", lacks, install
@@ -240,6 +255,6 @@ def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
         for x in progress.plan.steps
         if x.role == "install"
     )
-    if not progress.plan.packages or required or step.guess or is_elsewhere or step.example.exports:
+    if not progress.page_installs or required or step.guess or is_elsewhere or step.example.exports:
         return "unproven", lacks, install
     return "broken", f"{cause.line}, and the page does not install it", install

@@ -12,9 +12,8 @@ from quickstarted.events import Finding, Origin
 from quickstarted.markup.page import Page
 from quickstarted.markup.project import PAGE_SUFFIXES, find_page
 from quickstarted.plan.steps import Step
-from quickstarted.shell.syntax import without_heredocs
+from quickstarted.shell.syntax import unquoted_parts
 
-_QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
 _LINK = re.compile(r"\]\(([^()\s:#?]+)(?:[#?][^()\s]*)?\)")
 _MOST_LINKS = 10
 _INSTALL = r"\b(?:install|add)\b.*"
@@ -33,7 +32,7 @@ _MISTAKES = {
 
 
 def mistakes(step: Step) -> Iterator[str]:
-    bare = _QUOTED.sub("", without_heredocs(step.typed)) if step.kind == "command" else ""
+    bare = unquoted_parts(step.typed) if step.kind == "command" else ""
     return (why for why, pattern in _MISTAKES.items() if re.search(pattern, bare))
 
 

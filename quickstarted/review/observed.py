@@ -55,4 +55,6 @@ class Observed:
     folder: str = ""  # in which an example ran
     # A file that the step did not find, and the path to it from the task's folder.
     in_the_project: tuple[str, str] | None = None
+    samples: Sequence[str] = ()  # the files that were made up for it
+    imports: Sequence[str] = ()  # statements that would give an example the names that it lacked
     found_elsewhere: str = ""  # a path to a file that the step did not find

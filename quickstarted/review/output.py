@@ -94,6 +94,7 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
 
 def _fits(shown: str, actual: str) -> bool:
     """Equal but for spacing, the kind of quotes, and for what the page leaves out."""
+    shown = re.sub(r"""\bu(?=['"])""", "", shown)  # as Python 2 wrote text
     drop = str.maketrans('"`', "''", " \t\n\r\xa0")
     first, *rest = (piece.translate(drop) for piece in _ELLIPSIS.split(shown))
     text = actual.translate(drop)

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from quickstarted.events import Correction, Finding, Origin
 from quickstarted.plan import cues
+from quickstarted.plan.commands import NODE_MANAGERS, meaning
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.installing import ADDED
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review.causes import Cause, Kind
 from quickstarted.review.observed import Observed
 
-_EARLY_USES = 6
+_EARLY_BLOCKS = 7
 _MOST_DOUBTS = 200  # that are searched for a name
 
 
@@ -27,13 +31,32 @@ class Progress:
     saved: dict[str, list[Step]] = field(default_factory=dict)  # a file: the steps that wrote it
     labels: dict[str, Step] = field(default_factory=dict)  # the examples, as tracebacks name them
     unfinished: set[str] = field(default_factory=set)  # names from examples that did not finish
+    made_alike: set[str] = field(default_factory=set)  # those that still hold a value of that kind
     made_a_folder: bool = False
     first_result: Step | None = None
     first_use: Step | None = None  # of the page's package, whether or not it worked
-    uses_since: int = 0  # examples and commands that have run since the first result
     has_server: bool = False
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
     has_answered: bool = False  # a request to localhost has succeeded
+
+    @cached_property
+    def _positions(self) -> dict[Step, int]:
+        return {step: index for index, step in enumerate(self.plan.steps)}
+
+    def steps_before(self, step: Step) -> Sequence[Step]:
+        return self.plan.steps[: self._positions[step]]
+
+    @cached_property
+    def page_installs(self) -> bool:
+        """Whether the page itself says what to install."""
+        return any(x.role == "install" and x.guess != ADDED for x in self.plan.steps)
+
+    def install(self, step: Step, name: str, *, is_a_program: bool = False) -> Correction:
+        """The correction that installs a package of this name, in the page's language."""
+        managers = {meaning(x.typed).manager for x in self.plan.steps if x.kind == "command"}
+        is_node = step.command == "node" if step.example else bool(managers & {*NODE_MANAGERS})
+        command = f"npm install{' -g' * is_a_program}" if is_node else "pip install"
+        return fix(step, "run", f"{command} {shlex.quote(name)}")
 
     def is_near(self, step: Step) -> bool:
         """Whether the step stands before the first result, or in its section."""
@@ -45,10 +68,22 @@ class Progress:
 
     def is_early(self, step: Step) -> bool:
         """Whether the step is still part of the story that the first result begins."""
-        return self.is_near(step) or self.uses_since <= _EARLY_USES
+        first = (self.first_result or self.first_use or step).origin
+        is_close = first.url == step.origin.url and step.origin.block - first.block <= _EARLY_BLOCKS
+        return self.is_near(step) or is_close
+
+    def may_be_outdated(self, step: Step) -> bool:
+        """Whether the page may show the step as what not to do. Near the start, it must say so."""
+        is_said = page_says(step, cues.NOT_TODAYS_WAY) or cues.NOT_TODAYS_WAY.search(
+            step.block.heading
+        )
+        is_hinted = not self.is_near(step) and page_says(step, cues.PERHAPS_NOT_TODAYS_WAY)
+        return bool(is_said or is_hinted)
 
     def finding(self, kind: Any, observed: Observed, reason: str = "", **fields: Any) -> Finding:
         defaults: dict[str, Any] = {"origin": observed.step.origin, "main_path": not self.reached}
+        if kind in ("unproven", "fragment"):
+            defaults["leave_out"] = leave_out(observed.step)
         return Finding(kind=kind, step=observed.number, reason=reason, **defaults | fields)
 
     def unproven(
@@ -117,12 +152,7 @@ def leave_out(step: Step) -> Correction:
 
 def page_says(step: Step, cue: re.Pattern[str]) -> bool:
     """Whether the sentences next to a block, or its title, have this cue."""
-    block = step.block
-    return any(
-        cue.search(text)
-        for text in (
-            *cues.sentences(block.before)[-2:],
-            cues.sentences(block.after)[0],
-            block.title,
-        )
-    )
+    block, after = step.block, cues.sentences(step.block.after)[0]
+    leads_on = after.endswith(":") and not (step.shown or step.promises)  # to the next block
+    texts = (*cues.sentences(block.before)[-2:], "" if leads_on else after, block.title)
+    return any(map(cue.search, texts))

@@ -21,6 +21,11 @@ from quickstarted.review.subject import Subject
 
 _EDITORS = ("nano", "vi", "vim", "code")
 _UNTESTED = re.compile(r"a fragment|it has the placeholder|it needs a project")
+_ASSIGNS_A_CALL = re.compile(r"(\w+) = (?:await |new )*([\w.]+)\(")
+
+
+def _makers(step: Step) -> dict[str, str]:
+    return dict(_ASSIGNS_A_CALL.findall(step.typed))
 
 
 class Reviewer:
@@ -35,6 +40,9 @@ class Reviewer:
         self._block_failed = False
         self._block_has_result = False
         self._has_prepared = False
+        self._has_installed = False
+        self._has_a_result = False
+        self._makers: dict[str, str] = {}  # a name, and the function that gave it its value
         self._awaits_a_command = False  # a program was saved, and a command is yet to run it
         self._lost_section: tuple[str, ...] | None = None  # its project was not made or entered
         self._is_stuck = False  # so no later command has what it needs
@@ -59,6 +67,10 @@ class Reviewer:
         is_lost = self._lost_section is not None and not step.example
         return not (self._is_stuck or self._block_failed or is_lost)
 
+    @property
+    def is_on_the_main_path(self) -> bool:
+        return not self._progress.reached
+
     def is_lenient(self, step: Step) -> bool:
         return self._progress.reached and (self._progress.page_is_check or bool(step.example))
 
@@ -74,12 +86,11 @@ class Reviewer:
         for outcome in outcomes:
             self._mismatches.add(outcome)
         is_an_attempt = is_about_it and step.role == "use" and step.kind != "visit"
-        progress.uses_since += progress.reached and step.role == "use"
         if failure and failure.kind != "worked":
-            if is_an_attempt:
+            if self._is_dispensable(observed, failure, is_an_attempt):
+                failure = replace(failure, main_path=False)
+            elif is_an_attempt:
                 failure = self._weighed(observed, failure)
-            elif step.role == "use" and step.kind == "command" and progress.page_is_check:
-                failure = replace(failure, main_path=False)  # it does not use the page's package
             self._after_a_failure(observed, failure)
             return [replace(failure, compared=len(outcomes))]
         acts = step.example.acts and not step.origin.passage if step.example else step.role == "use"
@@ -87,20 +98,37 @@ class Reviewer:
         self._awaits_a_command = (step.awaits_a_command and not step.example) or (
             is_aside and self._awaits_a_command
         )
-        is_result = (
-            is_about_it and not is_aside and (acts or (bool(outcomes) and step.role == "prepare"))
-        )
+        shows = bool(outcomes) and step.role == "prepare"
+        is_result = is_about_it and not is_aside and (acts or shows)
+        is_a_prelude = step.is_synopsis or (not step.example and meaning(step.typed).asks)
         progress.has_answered |= not step.example and bool(LOCAL_URL.search(step.command))
         self._has_prepared |= step.role != "install" and step.kind == "command"
-        if is_result:
+        self._has_installed |= step.role == "install" and bool(meaning(step.typed).packages)
+        self._has_a_result |= is_result
+        if is_result and not is_a_prelude:  # the main example may be yet to come
             self._block_has_result = True
-            progress.first_result = progress.first_result or step
+            progress.first_use = progress.first_use or step
+            if not observed.samples:
+                progress.first_result = progress.first_result or step
         if step.example:
             progress.unfinished -= step.example.defines
+            self._makers |= _makers(step)
         return [
             progress.finding("worked", observed, is_result=is_result, compared=len(outcomes)),
             *(progress.finding("friction", observed, why) for why in lint.mistakes(step)),
         ]
+
+    def _is_dispensable(self, observed: Observed, failure: Finding, is_an_attempt: bool) -> bool:
+        """Whether the main example can show that the page works, although this step failed."""
+        step = observed.step
+        if step.kind != "command" or not self._progress.page_is_check:
+            return False
+        if step.role == "use":
+            is_unknown = bool(observed.result.not_found) and failure.kind != "broken"
+            is_another_tool = is_unknown and not self._subject.is_named_in(step.typed)
+            return not is_an_attempt or step.is_synopsis or step.optional or is_another_tool
+        is_a_download = step.role == "install" or meaning(step.typed).program == "git clone"
+        return is_a_download and self._has_installed
 
     def _note(self, observed: Observed) -> None:
         step, progress = observed.step, self._progress
@@ -147,6 +175,8 @@ class Reviewer:
 
     def _outcomes(self, observed: Observed, failure: Finding | None) -> Iterator[Outcome]:
         step = observed.step
+        if observed.samples or step.is_synopsis:
+            return
         if step.example:
             unsteady = self._steadiness.unsteady_lines(step)
             first_error = next((each.line for each in observed.records if each.is_failure), None)
@@ -173,7 +203,9 @@ class Reviewer:
         has_its_library = bool(step.example and (step.example.imports or step.example.borrows))
         lacks_only_input = has_its_library or bool(diagnose(observed.result.output).file_name)
         lacks_only_input |= any(name in observed.result.output for name in named_files(step.typed))
-        is_fragment = failure.kind == "fragment" and (lacks_only_input or "input" in failure.reason)
+        lacks_only_input |= "input" in failure.reason
+        is_fragment = failure.kind == "fragment" and lacks_only_input
+        is_fragment &= bool(step.example) or not observed.samples
         return failure if is_fragment else replace(failure, kind="unproven")
 
     def _after_a_failure(self, observed: Observed, failure: Finding) -> None:
@@ -188,6 +220,8 @@ class Reviewer:
             progress.unfinished |= step.example.defines - {
                 *(step.example.imports if has_imported else ())
             }
+            progress.made_alike -= step.example.defines
+            progress.made_alike |= {x for x, y in _makers(step).items() if self._makers.get(x) == y}
         else:
             is_basis = step.role != "use" and failure.kind != "fragment"
             self._block_failed = not observed.is_late and (is_fatal or is_basis)
@@ -225,11 +259,7 @@ class Reviewer:
         self.has_failed |= any(each.kind == "broken" for each in findings)
         if self.has_failed:
             return findings
-        if (
-            progress.page_is_check
-            and not progress.first_result
-            and (lack := self._lack_of_a_result())
-        ):
+        if progress.page_is_check and not self._has_a_result and (lack := self._lack_of_a_result()):
             self.has_failed = True
             return [*findings, lack]
         if doubt := progress.doubt_about(Cause(Kind.OTHER)):

@@ -22,6 +22,9 @@ class Subject:
         self._words = {word for name in packages for word in re.findall(r"[a-z0-9]{3,}", name)}
         self._names: set[str] = set()  # that come from a library, directly or not
 
+    def is_named_in(self, text: str) -> bool:
+        return any(word in text.lower() for word in self._words)
+
     def is_used_by(self, step: Step) -> bool:
         """A page that installs nothing is about whatever it shows."""
         if example := step.example:
@@ -29,9 +32,7 @@ class Subject:
             others = (
                 x for x in example.modules if x not in standard and not _NODE_MODULES.match(x)
             )
-            is_a_sample = len(example.unused_imports) > 2 and not any(
-                x in example.source.lower() for x in self._words
-            )
+            is_a_sample = len(example.unused_imports) > 2 and not self.is_named_in(example.source)
             uses_it = not is_a_sample and bool(
                 any(others) or example.prelude or example.uses & self._names
             )
@@ -43,7 +44,7 @@ class Subject:
             return True
         means = meaning(step.typed)
         if any(words[0] in _FETCHES_A_TOOL for words in calls(step.typed)):
-            return any(word in step.typed.lower() for word in self._words)
+            return self.is_named_in(step.typed)
         if means.program in ("curl", "wget"):
             return bool(LOCAL_URL.search(step.typed))
         return bool(means.manager) or means.program not in _HELPERS

@@ -20,6 +20,7 @@ _BASH_NODES = frozenset(
 _BASH_WORDS = re.compile(
     r"(?:declare|shopt|mapfile|readarray|pushd|popd)\b|set\b.*pipefail|\[ .* == |\$\{\w+[/^,]"
 )
+_QUOTED_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,11 @@ def without_heredocs(text: str) -> str:
         pieces.append(text[copied : each.start])
         copied = each.end
     return "".join([*pieces, text[copied:]])
+
+
+def unquoted_parts(text: str) -> str:
+    """The text without its heredocs, quoted strings and comments."""
+    return _QUOTED_OR_COMMENT.sub("", without_heredocs(text))
 
 
 def split_lines(text: str, cuts: Cuts | None = None) -> list[Line]:

@@ -27,7 +27,7 @@ from quickstarted.task import tools
 from quickstarted.task.document import Keys, Text, is_unset
 from quickstarted.task.patterns import compile_ere
 
-PAGE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".html", ".htm")
+PAGE_ENDINGS = (".md", ".markdown", ".mdx", ".rst", ".html", ".htm", ".txt")
 # Linux takes 128 KiB in one variable with its name, and usually 2 MiB with all the arguments.
 _MAX_VALUE_BYTES, _MAX_TOTAL_BYTES = 130_000, 1_000_000
 _RESERVED_NAMES = ("results.json", "report.html")

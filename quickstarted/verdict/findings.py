@@ -99,7 +99,20 @@ class Findings:
             )
             where = under if start.page_only else f"{under} in the task"
             lines = [f"{task} this{where}:", *(each.yaml for each in fixes)]
-        return "\n    ".join(lines)
+        return "\n    ".join([*lines, *self._way_round(finding)])
+
+    def _way_round(self, finding: ev.Finding) -> list[str]:
+        """A correction that needs the user's own words, or may not do, has a plain alternative."""
+        skip = finding.leave_out
+        has_a_result = any(each.is_result for each in self.all)
+        if not (skip and has_a_result and self._timeline.start.page_only and skip.comment):
+            return []
+        if skip in finding.corrections:
+            return []
+        return [
+            f"Or leave it out, with this above the block at {skip.file}:{skip.line}:",
+            skip.comment,
+        ]
 
     def friction(self) -> Iterator[Friction]:
         for finding in (each for each in self.all if each.kind == "friction"):

@@ -129,3 +129,25 @@ a-component-gives-the-install:
     const ms = require('ms')
     ms.parseDays('2 days')
     ```
+a-name-that-require-does-not-give:
+  gap: joinAll
+  page: |
+    ```js
+    const { joinAll } = require('node:path')
+    ```
+    ```js
+    console.log(joinAll('a', 'b'))
+    ```
+a-failed-variant-hides-no-missing-method:
+  gap: url.format
+  page: |
+    ```js
+    const { URL } = require('node:url')
+    const url = new URL('https://a.test')
+    ```
+    ```js
+    const url = new URL(location.href)
+    ```
+    ```js
+    url.format()
+    ```

@@ -84,7 +84,7 @@ a-later-example-reads-the-readers-file:
     print(list(csv.reader(["a,b"])))
     ```
     ```python
-    print(list(csv.reader(open("sales.csv"))))
+    print(list(csv.reader(open("sales.dat"))))
     ```
 a-value-from-another-section-proves-nothing:
   page: |
@@ -338,3 +338,22 @@ code-that-a-tool-works-on-is-no-example:
 a-first-example-has-no-break-spaces:
   gap: json
   page: "```python\nimport\u00a0json\nprint(1)\n```\n"
+an-example-opens-the-readers-file:
+  gap: csv.Reader
+  page: |
+    ```python
+    import csv
+    with open("people.csv") as file:
+        print(list(csv.Reader(file)))
+    ```
+an-unlabelled-block-defines-what-the-first-example-uses:
+  compared: 1
+  page: |
+    Take this text:
+
+        text = "a b"
+
+    ```python
+    import shlex
+    shlex.split(text)  # ['a', 'b']
+    ```

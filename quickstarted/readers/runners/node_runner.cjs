@@ -67,6 +67,10 @@ globalThis.__qs = {
     if (util.types.isPromise(value)) value.then(note, (error) => report(error, line, mayFail));
     else note(value);
   },
+  required(values) {
+    const name = Object.keys(values).find((key) => values[key] === undefined);
+    if (name) throw new TypeError(`The module does not provide an export named '${name}'`);
+  },
   failed(error, line) {
     const expected = line in example.may_fail;
     if (error !== STOPPED) report(error, line, expected);

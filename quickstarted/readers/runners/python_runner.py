@@ -206,10 +206,21 @@ class _Interpreter:
         return name in roots or any(map(callable, offered))
 
 
+def _open_files() -> set[str]:
+    """What the sandbox's processes have open. It is far quicker to list than the TCP sockets."""
+    found = set()
+    for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+        with contextlib.suppress(OSError):
+            for entry in os.scandir(f"/proc/{pid}/fd"):
+                with contextlib.suppress(OSError):
+                    found.add(os.readlink(entry.path))  # noqa: PTH115 (Python 3.8 lacks it)
+    return found
+
+
 def _listening() -> set[str]:
     tables = [Path("/proc/net/tcp"), Path("/proc/net/tcp6")]
     rows = [row.split() for path in tables if path.exists() for row in path.read_text().split("\n")]
-    return {row[1] for row in rows if row[3:4] == ["0A"]}
+    return {f"socket:[{row[9]}]" for row in rows if row[3:4] == ["0A"]} & _open_files()
 
 
 def _is_asleep() -> bool:
@@ -223,10 +234,10 @@ def _watch(
     job: dict[str, Any], server: socket.socket, client: socket.socket, done: threading.Event
 ) -> None:
     """Let the caller go on if the example only waits, and interrupt it when the next job comes."""
-    before, idle = _listening(), 0
+    idle = 0
     while not done.wait(0.1):
         idle = idle + 1 if _is_asleep() else 0
-        if idle == _IDLE_SAMPLES and (job["endless"] or _listening() - before):
+        if idle == _IDLE_SAMPLES and (job["endless"] or _listening() - job["open"]):
             _answer(client, 0)
         elif idle > _IDLE_SAMPLES:
             idle = 0
@@ -246,8 +257,12 @@ def _serve(server: socket.socket, interpreter: _Interpreter) -> None:
     known = dict(os.environ)
     while True:
         client, _ = server.accept()
-        job = json.loads(client.makefile(encoding="utf-8").readline())
-        for name, value in job["env"].items():  # follow what the terminal has changed since
+        with client.makefile("rb") as request:
+            job_file, *variables = os.fsdecode(request.read()).split("\0")
+        job = json.loads(Path(job_file).read_text(encoding="utf-8"))
+        job["open"] = _open_files()  # before the example starts, which may listen at once
+        for variable in variables:  # follow what the terminal has changed since
+            name, _, value = variable.partition("=")
             if known.get(name) != value:
                 known[name] = os.environ[name] = value
                 if name == "PWD":
@@ -288,23 +303,12 @@ def _start(path: str, interpreter: _Interpreter) -> None:
         os._exit(0)
 
 
-def _ask(job: dict[str, Any], interpreter: _Interpreter) -> int:
-    client = socket.socket(socket.AF_UNIX)
-    if client.connect_ex(job["socket"]):
-        _start(job["socket"], interpreter)
-        client.connect(job["socket"])
-    client.sendall(json.dumps({**job, "env": dict(os.environ)}).encode() + b"\n")
-    status = client.recv(10)
-    sys.stdout.buffer.write(Path(job["report"] + ".out").read_bytes())
-    if not status:
-        print("The Python interpreter has exited.")
-    return int(status or 1)
-
-
 def main(job_file: str, names: dict[str, Any]) -> None:
-    """`names` are those of `__main__`, or of the framework's shell that calls this."""
+    """Run the job and exit or, if it names a socket, leave an interpreter listening there."""
     sys.path[0] = ""
     job = json.loads(Path(job_file).read_text(encoding="utf-8"))
     names.setdefault("__name__", "__main__")
     interpreter = _Interpreter(names)
-    sys.exit(_ask(job, interpreter) if job["socket"] else interpreter.run(job))
+    if not job["socket"]:
+        sys.exit(interpreter.run(job))
+    _start(job["socket"], interpreter)

@@ -1,0 +1,38 @@
+"""What a sample of each kind of file holds."""
+
+from __future__ import annotations
+
+import json
+from pathlib import PurePosixPath
+
+_NOTEBOOK = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+_PACKAGE = '{ "name": "my-project", "version": "1.0.0", "private": true }'
+_TEXTS = {
+    "js mjs cjs jsx ts mts cts tsx": 'console.log("Hello");',
+    "py": '"""Says hello."""\n\nprint("Hello")',
+    "sh": '#!/bin/sh\necho "Hello"',
+    "md markdown mdx": "# Hello\n\nSome text.",
+    "rst": "Hello\n=====\n\nSome text.",
+    "txt log": "Hello",
+    "html htm": '<!DOCTYPE html>\n<html lang="en">\n  <head>\n    <title>Hello</title>\n  </head>\n'
+    "  <body>\n    <p>Hello</p>\n  </body>\n</html>",
+    "css scss less": "p {\n  color: red;\n}",
+    "svg": '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8"><circle r="4"/></svg>',
+    "xml": '<?xml version="1.0"?>\n<items>\n  <item>Ada</item>\n</items>',
+    "json json5 jsonl ndjson": '{ "id": 1, "name": "Ada" }',
+    "yaml yml": "---\nname: Ada",
+    "toml": 'name = "Ada"',
+    "ini cfg": "[user]\nname = Ada",
+    "csv": "id,name\n1,Ada\n2,Grace",
+    "tsv": "id\tname\n1\tAda\n2\tGrace",
+    "sql": "SELECT 1;",
+    "ipynb": json.dumps(_NOTEBOOK),
+}
+_BY_ENDING = {ending: text for names, text in _TEXTS.items() for ending in names.split()}
+ENDINGS = frozenset(_BY_ENDING)
+
+
+def text_of(name: str) -> str:
+    """For most languages, an empty file is a valid one."""
+    text = _PACKAGE if name == "package.json" else _BY_ENDING.get(PurePosixPath(name).suffix[1:])
+    return f"{text}\n" if text else ""

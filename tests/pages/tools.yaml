@@ -1,0 +1,71 @@
+# The format is that of python.yaml. Each page is about a tool or a library from a registry.
+
+a-sample-stands-for-the-readers-file:
+  assumes: small sample for people.csv
+  coverage: Ran 3 of 3 blocks, compared 0 outputs
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```console
+    $ tabulate --sep , people.csv
+    Your  own  rows
+    ```
+    ```sh
+    test ! -e people.csv
+    ```
+a-synopsis-has-an-option-that-is-gone:
+  gap: --separator
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```sh
+    tabulate --separator , [options] <file>
+    ```
+a-command-is-only-quoted:
+  assumes: which the page quotes
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    For a grid, `tabulate -f grid /path/to/rows.txt` will do.
+the-page-leaves-its-set-up-out:
+  assumes: Imported the package's names
+  compared: 1
+  page: |
+    # tabulate
+    See its [releases](https://pypi.test/project/tabulate/).
+    ```pycon
+    >>> tabulate([[1]], tablefmt="plain")
+    '1'
+    ```
+the-missing-import-is-printed:
+  untested: does not define
+  paste: "<!-- qs: prelude from tabulate import simple_separated_format -->"
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    simple_separated_format(",")
+    ```
+a-download-that-the-example-does-without:
+  page: |
+    ```sh
+    pip install tabulate
+    git clone https://git.test/samples
+    ```
+    ```sh
+    echo a b | tabulate
+    ```
+a-step-can-be-left-out-for-the-next:
+  untested: asked
+  paste: "Or leave it out, with this above the block at docs/a-step-can-be-left-out-for-the-next.md:2"
+  page: |
+    ```sh
+    python -c "assert input('Team: ')"
+    ```
+    ```python
+    print(len("a"))
+    ```
