@@ -24,7 +24,7 @@ API = """
 import json, pathlib, sys
 from quickstarted import api
 options = api.RunOptions(out=pathlib.Path("out"), **json.loads(sys.argv[2]))
-api.run(api.load_pages([sys.argv[1]]), options)
+api.run(api.load_pages([sys.argv[1]], changed=options.changed), options)
 """
 
 

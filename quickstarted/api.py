@@ -28,7 +28,7 @@ from quickstarted.run.suite import run_suite
 from quickstarted.run.suite_context import SuiteContext
 from quickstarted.sandbox.docker.backend import DockerBackend
 from quickstarted.sandbox.options import SandboxOptions
-from quickstarted.selection import AGENT, Selection, select
+from quickstarted.selection import AGENT, Selection, select, will_run
 from quickstarted.targets import load_targets
 from quickstarted.task.config import Config
 from quickstarted.task.loading import load_task
@@ -78,12 +78,20 @@ class Finished:
     directory: Path
 
 
-def load_pages(pages: Sequence[str | Path], docs: DocsOptions | None = None) -> list[Task]:
-    """A task for each docs page, given as a file, a URL, a folder or a glob."""
+def load_pages(
+    pages: Sequence[str | Path], docs: DocsOptions | None = None, *, changed: str | None = None
+) -> list[Task]:
+    """A task for each docs page, given as a file, a URL, a folder or a glob.
+
+    With a git revision as `changed`, only the pages that differ from it are read and returned.
+    """
     arguments = list(map(str, [pages] if isinstance(pages, str | Path) else pages))
     if not arguments:
         return []
-    return load_targets(arguments, [], Config(), docs or DocsOptions(), say=lambda _: None)
+    docs = docs or DocsOptions()
+    wanted = will_run(changed, docs)
+    tasks = load_targets(arguments, [], Config(), docs, say=lambda _: None, will_run=wanted)
+    return list(filter(wanted, tasks))
 
 
 def run(

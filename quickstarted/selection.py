@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
+from quickstarted.docs.options import DocsOptions
 from quickstarted.errors import UsageError
 from quickstarted.options import RunOptions
 from quickstarted.results import Run
@@ -85,6 +86,16 @@ def _expanded(tasks: list[Task], options: RunOptions, replay: bool) -> list[Vari
         # With --changed, a tab may be on a page that is left out.
         return expand_tabs(tasks, options.matrix, options.docs, strict=options.changed is None)
     return expand(tasks, options.matrix, replay=replay)
+
+
+def will_run(changed: str | None, docs: DocsOptions) -> Callable[[Task], bool] | None:
+    """With --changed, the pages of a large folder are compared before any of them is parsed."""
+    if changed is None:
+        return None
+    from quickstarted.run.changes import change_finder
+
+    why = change_finder(changed, docs.docs_from)
+    return lambda task: bool(why(task))
 
 
 def _unchanged(

@@ -100,3 +100,10 @@ def test_unchanged_pages_of_a_folder_are_not_even_read(repository):
     repository.write("docs/prose.md", "# Nothing to run\n")
     ran = repository.run("docs", "--changed", "HEAD")
     assert (ran.status, [run["task"] for run in ran.runs]) == (0, ["docs-new"]), ran.output
+
+
+def test_the_api_loads_only_the_pages_that_changed(repository):
+    assert api.load_pages(["README.md", "docs"], changed="HEAD") == []
+    repository.write("docs/other.md", "```js\nconsole.log(1)\n```\n")
+    (task,) = api.load_pages(["README.md", "docs"], changed="HEAD")
+    assert task == api.load_pages(["docs/other.md"])[0]
