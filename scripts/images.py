@@ -35,6 +35,8 @@ def main() -> None:
         except HarnessError:
             bootstrap(engine)
     for name in missing:
+        images.begin(name)
+    for name in missing:
         images.resolve(name)
 
 

@@ -1,18 +1,19 @@
 # The gateway and the relays. BASE is Debian 13, whose Python is new enough for mitmproxy.
 ARG BASE
 FROM ${BASE} AS python
-RUN apt-get update \
- && apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
-      python3 python3-pip-whl \
- && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
+COPY apt.sh /tmp/
+# pip's wheel is only unpacked: installed, it would bring certificates that the gateway never reads.
+RUN . /tmp/apt.sh && apt_get install python3 \
+ && cd /tmp/apt/archives && apt_get download python3-pip-whl && dpkg -x python3-pip-whl_*.deb /
 
 # trust.pem is what the building machine trusts. It stays in this stage, and so does uv.
 FROM python AS build
-COPY trust.pem /trust.pem
+COPY trust.pem /etc/ssl/certs/ca-certificates.crt
 RUN python3 "$(echo /usr/share/python-wheels/pip-*.whl)/pip" install -q --no-cache-dir \
-      --disable-pip-version-check --cert /trust.pem --target /uv uv==0.14.0 \
+      --disable-pip-version-check --target /uv uv==0.14.0 \
  && /uv/bin/uv venv -q /opt/gateway \
- && SSL_CERT_FILE=/trust.pem /uv/bin/uv pip install -q --no-cache -p /opt/gateway mitmproxy==12.3.2 \
+ && SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
+      /uv/bin/uv pip install -q --no-cache -p /opt/gateway mitmproxy==12.3.2 \
  && rm -r /uv
 
 FROM python

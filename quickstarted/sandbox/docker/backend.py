@@ -91,10 +91,12 @@ class DockerBackend:
 
     def image(self, task: Task) -> Image:
         """The task's image. Every image that an attempt needs is there when this returns."""
-        self._own_image()
-        self.sidecars.prepare(task)
+        self.images.begin(images.GATEWAY)
         tools = [*task.tools, recipes.DOCKER_CLIENT] if task.docker else task.tools
-        return self.images.resolve(self.image_name(task), tools)
+        self.sidecars.prepare(task)
+        image = self.images.resolve(self.image_name(task), tools)
+        self._own_image()
+        return image
 
     def relay(self, join: str | None = None) -> Relay:
         return Relay(self.engine, self._own_image(), self.gateway, join=join)

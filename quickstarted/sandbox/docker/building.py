@@ -19,7 +19,7 @@ from quickstarted.errors import HarnessError, UsageError
 from quickstarted.proxy.policy import CALLER
 from quickstarted.sandbox.docker.engine import ROLE, Engine, EngineError, engine_call
 from quickstarted.sandbox.docker.files import archive_of
-from quickstarted.sandbox.docker.recipes import Recipe
+from quickstarted.sandbox.docker.recipes import LABEL, Recipe
 from quickstarted.task.tools import nearest_versions
 
 _LOOPBACK = re.compile(r"(?i)(//|@)(?:localhost|127(?:\.\d+){3}|\[::1\])(?=(?::\d+)?/?$)")
@@ -58,10 +58,9 @@ def build(
             fileobj=context,
             custom_context=True,
             tag=recipe.tag,
-            target=recipe.target,
             buildargs={**parents, **proxies},
             extra_hosts={CALLER: "host-gateway"} if proxies else None,
-            labels={ROLE: "image"},
+            labels={ROLE: "image", LABEL: recipe.tag},
             forcerm=True,
             decode=True,
         ):
@@ -102,13 +101,11 @@ def pull(engine: Engine, name: str) -> None:
         registry, _ = auth.resolve_repository_name(name)
         auth.get_config_header(engine.api, registry)
     except (DockerException, ValueError, KeyError) as error:
-        credentials, note = {}, f" No credentials were sent, because of: {error}."
+        credentials, note = {}, f". No credentials were sent, because of: {error}"
     try:
         with engine_call(f"pull {name}"):
             for line in engine.api.pull(name, stream=True, decode=True, auth_config=credentials):
                 if "error" in line:
                     raise EngineError(f"Docker could not pull {name}: {line['error']}")
     except EngineError as error:
-        raise HarnessError(
-            f"{error}. Check the image's name, or load it with `docker load`.{note}"
-        ) from error
+        raise EngineError(f"{error}{note}") from error

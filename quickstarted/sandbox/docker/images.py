@@ -1,15 +1,17 @@
-"""Images by name: ours are built on first use, any other is pulled."""
+"""Images by name: ours are pulled or built on first use, and any other is pulled."""
 
 from __future__ import annotations
 
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from quickstarted.background import in_background
 from quickstarted.errors import HarnessError, QuickstartedError
-from quickstarted.sandbox.docker import building
-from quickstarted.sandbox.docker.engine import Engine, engine_call
+from quickstarted.sandbox.docker import building, published
+from quickstarted.sandbox.docker.engine import Engine, EngineError, engine_call
 from quickstarted.sandbox.docker.recipes import (
     BASE_VARIABLE,
     GATEWAY,
@@ -58,13 +60,13 @@ class Images:
         self._engine = engine
         self._progress = progress
         self._known: dict[tuple[str, ...], Image | QuickstartedError] = {}
-        self._lock = threading.RLock()
+        self._locks: defaultdict[object, threading.Lock] = defaultdict(threading.Lock)
 
     def resolve(self, name: str, tools: Sequence[str] = ()) -> Image:
         """The image with these tools added. A version that does not exist is a UsageError."""
         key = (name, *tools)
         if key not in self._known:
-            with self._lock:
+            with self._locks[key]:
                 try:
                     self._known[key] = self._known.get(key) or self._obtain(name, tools)
                 except QuickstartedError as error:
@@ -72,6 +74,11 @@ class Images:
         if isinstance(found := self._known[key], QuickstartedError):
             raise type(found)(str(found))
         return found
+
+    def begin(self, name: str) -> None:
+        """Start to resolve an image, so that it is built while another one is."""
+        if (name,) not in self._known:
+            in_background(lambda: self.resolve(name))
 
     def find(self, name: str) -> Image | None:
         """The image, if the engine has it already."""
@@ -99,20 +106,41 @@ class Images:
                 "Remove `image`, or install what the task needs under `setup`."
             )
         if name in OURS:
-            return self._built(recipe_of(name, tools))
+            return self._ours(recipe_of(name, tools))
         if not (image := self._inspect(name)):
             self._progress(f"Pulling {name}")
-            building.pull(self._engine, name)
+            try:
+                building.pull(self._engine, name)
+            except EngineError as error:
+                raise HarnessError(
+                    f"{error}. Check the image's name, or load it with `docker load`."
+                ) from error
         return image or self._fetched(name)
 
-    def _built(self, recipe: Recipe) -> Image:
-        if not (image := self._inspect(recipe.tag, ours=True)):
-            parents = {
-                argument: self._built(parent).id if parent else self.base()
-                for argument, parent in recipe.parents.items()
-            }
-            building.build(self._engine, recipe, parents, self._progress)
-        return image or self._fetched(recipe.tag, ours=True)
+    def _ours(self, recipe: Recipe) -> Image:
+        with self._locks[recipe.tag]:
+            if image := self._inspect(recipe.tag, ours=True):
+                return image
+            if not self._pulled(recipe):
+                parents = {
+                    argument: self._ours(parent).id if parent else self.base()
+                    for argument, parent in recipe.parents.items()
+                }
+                building.build(self._engine, recipe, parents, self._progress)
+            return self._fetched(recipe.tag, ours=True)
+
+    def _pulled(self, recipe: Recipe) -> bool:
+        """Whether a registry had the image ready."""
+        name = published.name_of(recipe, has_own_base=bool(self.find(LOCAL_BASE)))
+        if not name:
+            return False
+        self._progress(f"Pulling {name}")
+        try:
+            published.pull(self._engine, name, recipe)
+        except EngineError as error:
+            self._progress(f"{error}. It will be built instead.")
+            return False
+        return True
 
     def _fetched(self, name: str, *, ours: bool = False) -> Image:
         if image := self._inspect(name, ours=ours):

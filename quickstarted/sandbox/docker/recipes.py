@@ -19,8 +19,10 @@ DOCKER_CLIENT = "docker"  # like an entry of `tools`, which `docker: true` adds
 SANDBOXES = (PYTHON, NODE, STOCK)
 OURS = (GATEWAY, *SANDBOXES, DOCKER)
 BASE_VARIABLE = "QUICKSTARTED_BASE_IMAGE"
+LABEL = "quickstarted.recipe"  # on each of our images: the tag of its recipe
 
 _PACKAGE = Path(__file__).parents[2]
+IMAGES = _PACKAGE / "images"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,6 @@ class Recipe:
     name: str
     files: Mapping[str, bytes]
     parents: Mapping[str, Recipe | None]  # by build argument; None is the Debian base
-    target: str | None = None
     tools: Mapping[str, str] = field(default_factory=dict)
 
     @functools.cached_property
@@ -47,12 +48,14 @@ def recipe_of(name: str, entries: Sequence[str] = ()) -> Recipe:
             path.relative_to(_PACKAGE).as_posix(): path.read_bytes()
             for path in (_PACKAGE / "proxy").rglob("*.py")
         }
-        return Recipe(name, dict(sorted((_files("gateway") | proxy).items())), {"BASE": None})
+        return _on_debian(name, _files("gateway") | proxy)
     if name == DOCKER:
         return Recipe(name, _files("docker"), {"BASE": None})
     if name == NODE:
         return recipe_of(PYTHON, tools.merged(["node"], entries))
-    plain = Recipe(name, _files("sandbox"), {"BASE": None}, name.removeprefix("quickstarted-"))
+    files = _files("sandbox")
+    own = files[f"{name.removeprefix('quickstarted-')}.Dockerfile"]
+    plain = _on_debian(name, files | {"Dockerfile": own})
     wanted = tools.resolved(entry for entry in entries if entry != DOCKER_CLIENT)
     if DOCKER_CLIENT in entries:
         wanted[DOCKER_CLIENT] = ""
@@ -64,8 +67,13 @@ def recipe_of(name: str, entries: Sequence[str] = ()) -> Recipe:
     return Recipe(TOOLS, files, {"BASE": plain, "PYTHON": recipe_of(PYTHON)}, tools=wanted)
 
 
+def _on_debian(name: str, files: dict[str, bytes]) -> Recipe:
+    files["apt.sh"] = (IMAGES / "apt.sh").read_bytes()
+    return Recipe(name, dict(sorted(files.items())), {"BASE": None})
+
+
 def _files(folder: str) -> dict[str, bytes]:
-    paths = sorted((_PACKAGE / "images" / folder).iterdir())
+    paths = sorted((IMAGES / folder).iterdir())
     return {path.name: path.read_bytes() for path in paths if path.is_file()}
 
 
