@@ -98,7 +98,15 @@ ONLY_PATHS = {
 # Open for pulls in a task with `docker: true`, with their subdomains.
 DOCKER_HUB = "registry-1.docker.io"
 QUAY = "quay.io"
-_IMAGE_APIS = ("ghcr.io", QUAY, "gcr.io", "registry.k8s.io", "mcr.microsoft.com", "public.ecr.aws")
+GITHUB_IMAGES = "ghcr.io"  # where the release workflow publishes ours
+_IMAGE_APIS = (
+    GITHUB_IMAGES,
+    QUAY,
+    "gcr.io",
+    "registry.k8s.io",
+    "mcr.microsoft.com",
+    "public.ecr.aws",
+)
 IMAGE_REGISTRIES = (
     DOCKER_HUB,
     "index.docker.io",

@@ -24,14 +24,14 @@ if [ "$1" = stock ]; then
     exit
 fi
 
-rm /usr/lib/python3*/EXTERNALLY-MANAGED
-ln -s python3 /usr/bin/python
+rm -f /usr/lib/python3*/EXTERNALLY-MANAGED
+ln -sf python3 /usr/bin/python
 printf '[global]\nbreak-system-packages = true\nroot-user-action = ignore\n' >/etc/pip.conf
 
 # pip comes from Python's own wheel: Debian's package brings libraries that pip cannot upgrade.
 # Unpacking it takes a third of the time that pip takes to install itself.
 site=$(echo /usr/local/lib/python3*/dist-packages)
-unzip -q /usr/share/python-wheels/pip-*.whl -d "$site"
+unzip -qo /usr/share/python-wheels/pip-*.whl -d "$site"
 python3 -m compileall -q -j0 "$site/pip"
 cat >/usr/local/bin/pip <<'END'
 #!/usr/bin/python3

@@ -63,7 +63,9 @@ def _engine() -> Iterator[Row]:
     for name in OURS:
         image = Images(engine, print).find(name)
         yield (
-            (True, f"{name} {image.id[:19]}") if image else (None, f"{name} is built on first use")
+            (True, f"{name} {image.id[:19]}")
+            if image
+            else (None, f"{name} is pulled or built on first use")
         )
 
 

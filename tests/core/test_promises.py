@@ -56,6 +56,11 @@ PROMISES = {
         "test_a_sandbox_and_a_service_have_the_limits_and_restrictions_that_were_asked_for",
         "test_nothing_is_privileged_and_nothing_is_left_after_sigkill",
     ],
+    "Choose the gateway's image": [
+        "test_only_the_caller_can_name_a_registry",
+        "test_a_release_is_pulled_by_its_digest_whatever_the_tag_holds",
+        "test_an_image_that_does_not_fit_is_dropped_and_built_instead",
+    ],
     "Start a Docker engine": ["test_only_the_operator_can_allow_it"],
     "Outlive `qs`": [
         "test_a_signal_leaves_no_container_and_every_finished_attempt",

@@ -1,11 +1,7 @@
 """Engines and machines that differ from ours: credential helpers, proxies, missing cgroups."""
 
-import io
 import json
 import secrets
-import tarfile
-import threading
-from http.server import ThreadingHTTPServer
 
 import pytest
 
@@ -15,7 +11,7 @@ from quickstarted.sandbox.docker import backend, building, hardening
 from quickstarted.sandbox.docker.engine import Engine
 from quickstarted.sandbox.docker.images import PYTHON, Images
 from quickstarted.sandbox.docker.recipes import Recipe
-from tests.support import images, mock_hosts, registry
+from tests.support import images, registry
 from tests.support.mock_hosts import MockHost, Reply
 
 ROOTLESS = {"CgroupDriver": "none", "NCPU": 8, "MemoryLimit": False}
@@ -45,16 +41,9 @@ def broken_helper(request, monkeypatch, tmp_path):
 
 @pytest.fixture
 def local_registry():
-    """On loopback, where an engine pulls without TLS."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), mock_hosts._Handler) as server:
-        archive = io.BytesIO()
-        with tarfile.open(fileobj=archive, mode="w") as tar:
-            tar.addfile(tarfile.TarInfo(secrets.token_hex(8)))
-        server.routes = registry.image_routes("public", [archive.getvalue()])
-        server.requests, server.fallback = [], Reply(status=404)
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        yield f"127.0.0.1:{server.server_address[1]}"
-        server.shutdown()
+    with registry.on_loopback() as server:
+        server.routes = registry.image_routes("public", [registry.tiny_layer()])
+        yield server.address
 
 
 @pytest.mark.filterwarnings("ignore:docker-credential-missing")

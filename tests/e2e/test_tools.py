@@ -73,6 +73,13 @@ LISTS = {
             "test $(wc -l <log) = 2; touch done",  # the two commands, and nothing of apt
         ]
     },
+    "pip": {
+        "replay": [
+            "pip check && pip3 --version && pip3.13 --version",
+            "pip install --upgrade pip && pip install six",
+            "test $(ls -d /usr/local/lib/python3*/dist-packages/pip-* | wc -l) = 1; touch done",
+        ]
+    },
     "no-debian": {"network": {"only": []}, "replay": ["cc --version"]},
     "corepack": {
         "image": "quickstarted-node",
@@ -124,7 +131,7 @@ def ran(module_project, mock):
     return module_project.run("--workers", "2", env={"SSL_CERT_FILE": str(bundle)})
 
 
-@pytest.mark.parametrize("name", [*PAGES, "versions", "desk", "corepack", "stock"])
+@pytest.mark.parametrize("name", [*PAGES, "versions", "desk", "pip", "corepack", "stock"])
 def test_what_the_machine_should_have_is_there(ran, name):
     assert ran[name]["classification"] == "passed", ran[name]
 

@@ -1,11 +1,17 @@
 """Images for a registry of a test's own: the routes that a pull asks for, and a small system."""
 
+import contextlib
 import functools
 import hashlib
+import io
 import json
+import secrets
+import tarfile
+import threading
+from http.server import ThreadingHTTPServer
 
 from quickstarted.sandbox.docker.engine import Engine
-from tests.support import images
+from tests.support import images, mock_hosts
 from tests.support.mock_hosts import Reply
 
 _OCI = "application/vnd.oci.image"
@@ -37,8 +43,27 @@ def layer(name):
         return b"".join(container.get(f"/mini/{name}/."))
 
 
-def image_routes(name, layers, **config):
-    """The routes of `name:latest`."""
+def tiny_layer():
+    """A layer that no other image has."""
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
+        tar.addfile(tarfile.TarInfo(secrets.token_hex(8)))
+    return archive.getvalue()
+
+
+@contextlib.contextmanager
+def on_loopback():
+    """A server with `routes`, `requests` and an `address`. An engine pulls from it without TLS."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), mock_hosts._Handler) as server:
+        server.routes, server.requests = {"/v2/": Reply(b"{}")}, []
+        server.fallback, server.address = Reply(status=404), f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def image_routes(name, layers, tag="latest", architecture=None, **config):
+    """The routes of `name:tag`."""
     routes = {"/v2/": Reply(b"{}")}
 
     def blob(kind, data):
@@ -49,7 +74,7 @@ def image_routes(name, layers, **config):
     parts = [blob("layer.v1.tar", data) for data in layers]
     about = {
         "os": "linux",
-        "architecture": Engine().api.version()["Arch"],
+        "architecture": architecture or Engine().api.version()["Arch"],
         "config": config,
         "rootfs": {"type": "layers", "diff_ids": [part["digest"] for part in parts]},
     }
@@ -61,6 +86,6 @@ def image_routes(name, layers, **config):
     }
     digest = blob("manifest.v1+json", data := json.dumps(manifest).encode())["digest"]
     headers = {"Content-Type": manifest["mediaType"], "Docker-Content-Digest": digest}
-    for reference in ("latest", digest):
+    for reference in (tag, digest):
         routes[f"/v2/{name}/manifests/{reference}"] = Reply(data, headers=headers)
     return routes

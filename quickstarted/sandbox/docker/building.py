@@ -24,6 +24,7 @@ from quickstarted.task.tools import nearest_versions
 
 _LOOPBACK = re.compile(r"(?i)(//|@)(?:localhost|127(?:\.\d+){3}|\[::1\])(?=(?::\d+)?/?$)")
 _LOG_CHARS = 20_000
+_SHOWN_CHARS = 700  # the cause is at the end, and a verdict shows only the start of a long reason
 
 
 def build_proxies(variables: Mapping[str, str]) -> dict[str, str]:
@@ -68,13 +69,15 @@ def build(
             log = (log + text)[-_LOG_CHARS:]
             if stage := re.search(r"FROM installer AS (\w+)", text):
                 tool = stage[1]
-            elif text.startswith("Step ") and not listed:
+            elif text.startswith("Step ") and " : RUN " in text and not listed:
                 progress(f"  {recipe.name}: {' '.join(text.split())[:70]}")
             if "error" in line:
                 if available := re.search(r"Available versions:(.*)", log):
                     raise _no_such_version(tool, recipe.tools[tool], available[1].split())
                 doing = f"Installing {listed}" if listed else f"Building {recipe.name}"
-                raise HarnessError(f"{doing} failed:\n{log[-2000:]}\n{line['error'][-200:]}")
+                raise HarnessError(
+                    f"{doing} failed:\n{log[-_SHOWN_CHARS:]}\n{line['error'][-200:]}"
+                )
 
 
 def _no_such_version(tool: str, version: str, available: list[str]) -> UsageError | HarnessError:

@@ -59,7 +59,7 @@ def pull(engine: Engine, name: str, recipe: Recipe) -> None:
                 raise EngineError(f"{name} was not built from the sources of this qs")
             if about["Architecture"] != architecture:
                 raise EngineError(f"{name} is for {about['Architecture']}, not {architecture}")
-            engine.api.tag(about["Id"], *recipe.tag.split(":"))
+            engine.api.tag(about["Id"], recipe.name, recipe.tag.partition(":")[2])
         finally:
             with engine_call(f"untag {name}", ignore=(404, 409)):
                 engine.api.remove_image(name)  # or `qs clean` could not remove the image
