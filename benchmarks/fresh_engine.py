@@ -77,22 +77,22 @@ def fresh_engine(enter, mtu):
             "exec-root": f"{folder}/run",
             "pidfile": f"{folder}/pid",
             "containerd-namespace": Path(folder).name.replace("_", "x"),
-            "bip": "172.31.99.1/24",
             "mtu": mtu,
-            "log-level": "fatal",
         }
         command = [*enter, "dockerd", *(f"--{key}={value}" for key, value in options.items())]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as daemon:
+        log = Path(folder, "log")
+        with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file) as daemon:
             try:
-                _wait_for(host, daemon)
+                if not _answers(host, daemon):
+                    raise SystemExit(f"dockerd did not start:\n{log.read_text(encoding='utf-8')}")
                 yield host
             finally:
                 daemon.terminate()
 
 
-def _wait_for(host, daemon):
+def _answers(host, daemon):
     while daemon.poll() is None:
         with contextlib.suppress(docker.errors.DockerException):
             return docker.APIClient(host, version="auto")
         time.sleep(0.1)
-    raise SystemExit("dockerd did not start.")
+    return None

@@ -1,6 +1,8 @@
 """Time qs and the PyPI package `quickstarted` in turns, on the same tasks and the same image.
 
-python -m benchmarks.peer [--rounds N] [WORD...]   runs the rows whose title has one of the words
+python -m benchmarks.peer [--rounds N] [--against QS] [WORD...]
+
+With words, it runs the rows whose title has one of them.
 """
 
 import argparse
@@ -17,6 +19,7 @@ from pathlib import Path
 
 import yaml
 
+from benchmarks import fresh, fresh_engine
 from benchmarks.timing import QS, spread, timed
 from quickstarted.sandbox.docker.engine import Engine
 from quickstarted.sandbox.docker.files import archive_of
@@ -26,7 +29,6 @@ from quickstarted.sandbox.egress.authority import trusted_bundle
 PEER = "quickstarted==0.6.1"
 PEER_VENV = Path(".venv/peer").absolute()
 IMAGE = "quickstarted-bench"
-PEER_IMAGES = ("python:3.12-slim", "python:3.12-alpine")
 # The peer tunnels TLS, so its sandbox must itself trust what this machine trusts.
 DOCKERFILE = "FROM {}\nCOPY trust.pem /\nENV PIP_CERT=/trust.pem NODE_EXTRA_CA_CERTS=/trust.pem\n"
 
@@ -37,6 +39,10 @@ def pip_task(requirement, check):
         "replay": [f".venv/bin/pip install '{requirement}'"],
         "success": {"script": f".venv/bin/python -c '{check}'"},
     }
+
+
+def npm_task(name):
+    return {"replay": [f"npm install {name}"], "success": {"script": f"node -r {name} -e 0"}}
 
 
 def fastapi_task():
@@ -51,10 +57,8 @@ TASKS = {
     "django": pip_task("django", "import django.core.management"),
     "pandas": pip_task("pandas", "import pandas; pandas.DataFrame()"),
     "fastapi": fastapi_task(),
-    "express": {
-        "replay": ["npm install express"],
-        "success": {"script": "node -e 'require(\"express\")'"},
-    },
+    "express": npm_task("express"),
+    "fastify": npm_task("fastify"),
 }
 PIP = ("flask", "django", "pandas", "fastapi")
 SWEEP = ["--repeat", "20", "--workers", "2"]
@@ -65,8 +69,13 @@ ROWS = [
     *((f"{name}, --cold", name, [], ["--cold"]) for name in PIP),
     *((f"{name}, second time", name, [], []) for name in PIP),
     *((f"{name}, --repeat 4", name, ["--repeat", "4"], []) for name in PIP[:2]),
-    ("express from npm, second time", "express", [], []),
+    *((f"{name} from npm, second time", name, [], []) for name in ("express", "fastify")),
 ]
+FRESH_ROWS = {
+    "fresh runner, ready images in a registry": {"ready": True},
+    "fresh runner, built on a base with Python": {"python_base": True},
+    "fresh runner, built on slim Debian": {},
+}
 
 
 def install_peer():
@@ -88,7 +97,7 @@ def shared_image():
     }
     with archive_of({name: io.BytesIO(text.encode()) for name, text in files.items()}) as context:
         list(engine.api.build(fileobj=context, custom_context=True, tag=IMAGE, forcerm=True))
-    stand_ins = [name for name in PEER_IMAGES if not images.find(name)]
+    stand_ins = [name for name in fresh.PEER_IMAGES if not images.find(name)]
     try:
         for name in stand_ins:
             engine.api.tag(IMAGE, *name.split(":"))
@@ -121,36 +130,63 @@ def project():
             server.shutdown()
 
 
+def arguments_for(task):
+    return ["run", f"{task}.yaml", "--backend", "docker", "--rate-limit", "0"]
+
+
+def print_row(title, rounds):
+    theirs, ours = zip(*rounds, strict=True)
+    ratio = statistics.median(theirs) / statistics.median(ours)
+    print(f"| {title} | {spread(theirs)} | {spread(ours)} | {ratio:.2f}x |", flush=True)
+
+
+def fresh_row(title, conditions, folder, rounds):
+    if not fresh_engine.is_possible():
+        print(f"| {title} | Not measured: it needs root and dockerd | | |")
+        return
+    with contextlib.ExitStack() as stack:
+        runner = fresh.Runner(stack, **conditions)
+        packages, arguments = (PEER, runner.wheel), arguments_for("flask")
+        print_row(
+            title,
+            [
+                [runner.first_verdict(package, arguments, folder) for package in packages]
+                for _ in range(rounds)
+            ],
+        )
+
+
+def warm_row(row, folder, rounds, other_qs):
+    title, task, flags, own = row
+    common = [*arguments_for(task), "--image", IMAGE]
+    other = [other_qs, *common, *own] if other_qs else [install_peer(), *common]
+    if not own:
+        for program in filter(None, [other_qs, QS]):
+            timed([program, *common], folder)  # the first time
+    commands = [[*other, *flags], [QS, *common, *flags, *own]]
+    print_row(title, [[timed(command, folder) for command in commands] for _ in range(rounds)])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--against", metavar="QS", help="another qs, in the place of the peer")
     parser.add_argument("words", nargs="*", default=[""])
     arguments = parser.parse_args()
-    peer = install_peer()
-    print("| Work | Peer | qs | Peer / qs |\n|---|---|---|---|")
-    with shared_image(), project() as folder:
-        for title, task, flags, own in ROWS:
-            if not any(word in title for word in arguments.words):
-                continue
-            common = [
-                "run",
-                f"{task}.yaml",
-                "--image",
-                IMAGE,
-                "--backend",
-                "docker",
-                "--rate-limit",
-                "0",
-            ]
-            commands = [[peer, *common, *flags], [QS, *common, *flags, *own]]
-            if not own:
-                timed([QS, *common], folder)  # the first time
-            rounds = [
-                [timed(command, folder) for command in commands] for _ in range(arguments.rounds)
-            ]
-            theirs, ours = zip(*rounds, strict=True)
-            ratio = statistics.median(theirs) / statistics.median(ours)
-            print(f"| {title} | {spread(theirs)} | {spread(ours)} | {ratio:.1f}x |", flush=True)
+
+    def is_wanted(title):
+        return any(word in title for word in arguments.words)
+
+    other = "Other qs" if arguments.against else "Peer"
+    print(f"| Work | {other} | qs | {other} / qs |\n|---|---|---|---|")
+    with project() as folder:
+        for title, conditions in FRESH_ROWS.items():
+            if is_wanted(title) and not arguments.against:
+                fresh_row(title, conditions, folder, arguments.rounds)
+        if rows := [row for row in ROWS if is_wanted(row[0])]:
+            with shared_image():
+                for row in rows:
+                    warm_row(row, folder, arguments.rounds, arguments.against)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,97 @@
+"""A fresh CI runner: the time to install a tool with uv and get its first verdict.
+
+Each timing has a new engine that holds only base images, an empty uv cache and no bytecode.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import docker
+
+from benchmarks import fresh_engine
+from benchmarks.timing import timed
+from quickstarted.sandbox.docker.images import PUBLIC_BASE
+from quickstarted.sandbox.docker.recipes import GATEWAY, PYTHON, recipe_of
+
+PEER_IMAGES = ("python:3.12-slim", "python:3.12-alpine")
+UV = Path(sys.executable).with_name("uv")
+_REGISTRY = "127.0.0.1:5000"  # in the engines' own network namespace
+_STORAGE = fresh_engine.STORE / "registry"
+
+
+class Runner:
+    """`python_base`: our base has Python, as the peer's has. `ready`: a registry has our images."""
+
+    def __init__(self, stack, *, python_base=False, ready=False):
+        self._namespace = stack.enter_context(fresh_engine.network_namespace())
+        self._base = str(fresh_engine.stand_in(python=python_base))
+        self._peer_base = str(fresh_engine.stand_in(python=True))
+        self._env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("PYTHON", "QUICKSTARTED_"))
+        }
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        subprocess.run([UV, "build", "-q", "--wheel", "--out-dir", folder], check=True)
+        self.wheel = next(Path(folder).glob("*.whl"))
+        self._env["QUICKSTARTED_REGISTRY"] = _REGISTRY if ready else "none"
+        if ready:
+            stack.enter_context(self._registry())
+            self._publish()
+
+    def first_verdict(self, package, arguments, folder):
+        """The seconds that the install and the run take together."""
+        with self._engine() as env, tempfile.TemporaryDirectory() as home:
+            places = ("UV_CACHE_DIR", "UV_TOOL_DIR", "UV_TOOL_BIN_DIR", "XDG_CACHE_HOME")
+            env |= {name: f"{home}/{name}" for name in places}
+            install = [UV, "tool", "install", "--python", sys.executable, package]
+            run = [f"{env['UV_TOOL_BIN_DIR']}/quickstarted", *arguments]
+            os.sync()
+            return timed(install, folder, env=env) + timed(run, folder, env=env)
+
+    @contextlib.contextmanager
+    def _engine(self):
+        with fresh_engine.fresh_engine(*self._namespace) as host:
+            api = docker.APIClient(host)
+            api.import_image_from_file(self._base, *PUBLIC_BASE.split(":"))
+            # The peer tunnels TLS, so its sandbox must itself trust what this machine trusts.
+            trust = ["ENV PIP_CERT=/trust.pem"]
+            api.import_image_from_file(self._peer_base, "peer", changes=trust)
+            for name in PEER_IMAGES:
+                api.tag("peer", *name.split(":"))
+            yield self._env | {"DOCKER_HOST": host}
+
+    @contextlib.contextmanager
+    def _registry(self):
+        subprocess.run(["scripts/need.sh", "docker-registry", "docker-registry"], check=True)
+        config = fresh_engine.STORE / "registry.yml"
+        config.write_text(
+            f"version: 0.1\nhttp: {{addr: '{_REGISTRY}'}}\n"
+            f"storage: {{filesystem: {{rootdirectory: '{_STORAGE}'}}}}\n",
+            encoding="utf-8",
+        )
+        command = [*self._namespace[0], "docker-registry", "serve", config]
+        silent = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, **silent) as server:
+            try:
+                time.sleep(1)
+                yield
+            finally:
+                server.terminate()
+
+    def _publish(self):
+        """With the release workflow's script, unless an earlier benchmark has done so."""
+        tags = (recipe_of(name).tag.replace(":", "/_manifests/tags/") for name in (GATEWAY, PYTHON))
+        if all((_STORAGE / "docker/registry/v2/repositories" / tag).exists() for tag in tags):
+            return
+        script = [*self._namespace[0], sys.executable, "scripts/publish_images.py"]
+        options = ["--only", GATEWAY, "--only", PYTHON, "--insecure"]
+        with self._engine() as env:
+            architecture = docker.APIClient(env["DOCKER_HOST"]).version()["Arch"]
+            for action in ("push", "join"):
+                timed([*script, action, _REGISTRY, architecture, *options], ".", env=env)
