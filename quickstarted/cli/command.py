@@ -32,6 +32,14 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
+        if self.name == "run" and not ctx.params["keep_sandbox"]:
+            from quickstarted.sandbox.docker.head_start import head_start
+
+            ctx.with_resource(head_start())
+        self._apply_config(ctx)
+        return super().invoke(ctx)
+
+    def _apply_config(self, ctx: Any) -> None:
         """Fill each flag that was left out from `run:` in quickstarted.yaml."""
         names = (*_CONFIGURED, *_ALSO_CONFIGURED.get(self.name or "", ()))
         if unset := [name for name in names if ctx.params.get(name, "") is None]:
@@ -43,4 +51,3 @@ class Command(TyperCommand):
             except UsageError:
                 if self.name not in _REPORT_BAD_CONFIG:
                     raise
-        return super().invoke(ctx)

@@ -5,10 +5,15 @@ import sys
 
 import pytest
 
+from quickstarted.sandbox.base import SandboxSpec
+from quickstarted.sandbox.docker import head_start
+from quickstarted.sandbox.docker.backend import DockerBackend
 from quickstarted.sandbox.docker.cleaning import leftovers
 from quickstarted.sandbox.docker.engine import ROLE, SESSION
 from quickstarted.sandbox.docker.services import OWNER
 from quickstarted.sandbox.docker.snapshots import REPOSITORY
+from quickstarted.sandbox.options import SandboxOptions
+from quickstarted.task.loading import load_task
 from tests.support.watching import Session, eventually, read_until
 
 # An invocation at its most fragile: a container is created, and nothing runs yet.
@@ -79,3 +84,29 @@ def test_only_what_is_surely_abandoned_counts_as_left_over():
         row("that relay", "busy", "relay", "running", age=9000),
     ]
     assert leftovers(gone + spared, {"dead": False, "live": True}, now=0) == gone
+
+
+def test_the_relay_of_a_head_start_serves_the_first_attempt_or_is_removed(project):
+    spec = SandboxSpec(task=load_task(project.task(replay=["true"])))
+    with DockerBackend(SandboxOptions(), print) as backend:
+        backend.image(spec.task)
+    with head_start.head_start():
+        engine, (space,) = head_start._untaken.get().result()
+    assert not engine.labelled(f"{SESSION}={engine.session}")
+
+    with head_start.head_start():
+        engine, (space,) = head_start._untaken.get().result()
+        with DockerBackend(SandboxOptions(), print) as backend, backend.open(spec, print) as box:
+            assert space.relay.container.id in box.container.inspect()["HostConfig"]["NetworkMode"]
+    assert not engine.labelled(f"{SESSION}={engine.session}")
+
+
+def test_a_sandbox_that_does_not_end_by_itself_is_removed_all_the_same(project, monkeypatch):
+    monkeypatch.setattr("quickstarted.sandbox.docker.backend._EXIT_SECONDS", 1)
+    spec = SandboxSpec(task=load_task(project.task(replay=["true"])))
+    with DockerBackend(SandboxOptions(), print) as backend:
+        with backend.open(spec, print) as first:
+            assert first.run(r"printf '#!/bin/sh\nsleep 600' >/usr/bin/rm", seconds=60).ok
+        with backend.open(spec, print):
+            sandboxes = backend.engine.labelled(f"{SESSION}={backend.engine.session}")
+            assert first.container.id not in [row["Id"] for row in sandboxes]

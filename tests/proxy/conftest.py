@@ -61,7 +61,7 @@ class Bench:
 
     def __init__(self, engine, images, gateway, stack):
         self.engine, self.gateway = engine, gateway
-        self.relay = relays.Relay(engine, images.resolve(GATEWAY).id, gateway)
+        self.relay = relays.Relay(engine, images.resolve(GATEWAY).id)
         stack.callback(self.relay.container.remove)
         self.relay.start()
         self.box = engine.create(

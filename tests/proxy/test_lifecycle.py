@@ -65,7 +65,7 @@ def test_both_containers_end_with_their_stdin(images):
     with Engine() as engine:
         image = images.resolve(GATEWAY).id
         with Gateway(engine, lambda: image, cold=True) as gateway:
-            relay = Relay(engine, image, gateway)
+            relay = Relay(engine, image)
             relay.start()
             gateway.wait_ready()
             relay.close()
@@ -99,7 +99,7 @@ def test_nothing_of_an_attempt_is_left_for_the_next(bench, mock):
 def test_a_relay_can_join_a_namespace_that_has_one(new_bench, engine, images, bench, mock):
     owner = new_bench(bench.gateway).begin(network=API)
     owner.output("echo '127.0.0.7 kept.test' >> /etc/hosts")
-    guest = Relay(engine, images.resolve(GATEWAY).id, bench.gateway, join=owner.relay.container.id)
+    guest = Relay(engine, images.resolve(GATEWAY).id, join=owner.relay.container.id)
     guest.start()
     guest.begin(bench.gateway.open(make_task(network=API), [].append, {}))
     script = "for n in 1 2 3 4 5 6; do env -i curl -sS http://api.test/; done"

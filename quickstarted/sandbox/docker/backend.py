@@ -5,8 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import IO, Any
 
@@ -19,12 +18,13 @@ from quickstarted.sandbox.docker import (
     file_times,
     files,
     hardening,
+    head_start,
     images,
     kept,
     recipes,
 )
 from quickstarted.sandbox.docker.agent_volumes import AgentVolumes
-from quickstarted.sandbox.docker.engine import Container, Engine, EngineError, remove_all
+from quickstarted.sandbox.docker.engine import Container, EngineError, remove_all
 from quickstarted.sandbox.docker.hardening import host_config
 from quickstarted.sandbox.docker.images import Image, Images
 from quickstarted.sandbox.docker.kept import KEPT, TASK_LABEL
@@ -33,20 +33,21 @@ from quickstarted.sandbox.docker.sandbox import RUNTIME_NEEDS, DockerSandbox, en
 from quickstarted.sandbox.docker.sidecars import Sidecars
 from quickstarted.sandbox.docker.snapshots import Snapshot, Snapshots, setup_key
 from quickstarted.sandbox.egress.gateway import Gateway
-from quickstarted.sandbox.egress.relay import HOSTNAME, AttemptNetwork, Relay
+from quickstarted.sandbox.egress.relay import HOSTNAME, AttemptNetwork, Namespace, Relay
 from quickstarted.sandbox.options import SandboxOptions
 from quickstarted.sandbox.session import supervisor
 from quickstarted.sandbox.session.check import reads_output
 from quickstarted.sandbox.session.output import Printed
 from quickstarted.task.model import Task
 
+_EXIT_SECONDS = 5  # for a sandbox to delete its files and end by itself
 
-@dataclass
-class _Namespace:
-    """A relay and its loopback, which one attempt after another joins."""
 
-    relay: Relay
-    free: Future[None]  # done once the relay runs and the last attempt's processes are gone
+def _see_out(sandbox: Container, *sidecars: Container) -> None:
+    """Return once an attempt's containers are gone. A kill costs more than an exit."""
+    remove_all(sidecars)
+    sandbox.wait_removed(_EXIT_SECONDS)
+    sandbox.remove()
 
 
 class DockerBackend:
@@ -54,13 +55,12 @@ class DockerBackend:
         self, options: SandboxOptions, progress: Callable[[str], None], **gateway_options: Any
     ) -> None:
         self.options = options
-        self.engine = Engine()
+        self.engine, self._idle = head_start.connect()
         self.images = Images(self.engine, progress)
         self.sidecars = Sidecars(self.engine, self.images, options)
         self.snapshots = Snapshots(self.engine)
         self.agents = AgentVolumes(self.engine, self._own_image, progress)
         self.gateway = Gateway(self.engine, self._own_image, cold=options.cold, **gateway_options)
-        self._idle: list[_Namespace] = []
         self._background = ThreadPoolExecutor(64)
         self._limits_hold = not options.limits
         self._reaping = in_background(lambda: cleaning.remove_leftovers(self.engine))
@@ -74,6 +74,9 @@ class DockerBackend:
     def close(self) -> None:
         """Remove all that is not kept. Attempts that still run fail at once."""
         self.gateway.close()
+        for space in (idle := list(self._idle)):
+            space.relay.close()
+        wait([space.free for space in idle])
         self.engine.stop()
         self._background.shutdown()
         self.snapshots.close()
@@ -92,6 +95,7 @@ class DockerBackend:
     def image(self, task: Task) -> Image:
         """The task's image. Every image that an attempt needs is there when this returns."""
         self.images.begin(images.GATEWAY)
+        self.gateway.prepare_authority()
         tools = [*task.tools, recipes.DOCKER_CLIENT] if task.docker else task.tools
         self.sidecars.prepare(task)
         image = self.images.resolve(self.image_name(task), tools)
@@ -99,7 +103,7 @@ class DockerBackend:
         return image
 
     def relay(self, join: str | None = None) -> Relay:
-        return Relay(self.engine, self._own_image(), self.gateway, join=join)
+        return Relay(self.engine, self._own_image(), join=join)
 
     @contextlib.contextmanager
     def open(self, spec: SandboxSpec, emit: Emit) -> Iterator[DockerSandbox]:
@@ -226,19 +230,19 @@ class DockerBackend:
             yield way_out
 
     @contextlib.contextmanager
-    def _namespace(self, made: list[Container]) -> Iterator[_Namespace]:
+    def _namespace(self, made: list[Container]) -> Iterator[Namespace]:
         try:
             space = self._idle.pop()
         except IndexError:
             way_out = self.relay()
-            space = _Namespace(way_out, self._background.submit(way_out.start))
+            space = Namespace(way_out, self._background.submit(way_out.start))
         try:
             yield space
         except BaseException:  # the relay may be what failed
             with contextlib.suppress(HarnessError):
                 remove_all([*made, space.relay.container])
             raise
-        self._idle.append(_Namespace(space.relay, self._background.submit(remove_all, made)))
+        self._idle.append(Namespace(space.relay, self._background.submit(_see_out, *made)))
 
     def _ensure_limits(self, sandbox: DockerSandbox) -> None:
         if not self._limits_hold:

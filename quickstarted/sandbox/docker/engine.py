@@ -208,6 +208,11 @@ class Container:
         with engine_call(f"inspect the {self.role} container"):
             return dict(self.engine.api.inspect_container(self.id))
 
+    def wait_removed(self, seconds: int) -> None:
+        """Wait, for that long at most, until it has ended and the engine has removed it."""
+        with contextlib.suppress(EngineError), engine_call("wait for a container"):
+            self.engine.api.wait(self.id, timeout=seconds, condition="removed")
+
     def remove(self) -> None:
         """Kill and remove it, and return once it is gone."""
         deadline = time.monotonic() + _REMOVAL_SECONDS
@@ -220,7 +225,7 @@ class Container:
                     # The engine is removing it already or, in Podman, one that depends on it.
                     if error.status_code == 404 or time.monotonic() > deadline:
                         raise
-                    time.sleep(0.02)
+                    time.sleep(0.005)
         self.engine.release(self)
         if self._stream:
             self._stream.close()

@@ -127,9 +127,9 @@ class DockerSandbox(Session):
             service.ensure_unharmed()
 
     def drop_files(self) -> None:
-        """Before a container goes, the engine writes all its new files to disk. These need not."""
+        """Start to delete the bulk of its files, which the engine would first write to disk."""
         with contextlib.suppress(HarnessError):
-            self.shells.supervisor.ask(f'rm -rf {WORKSPACE} "$HOME/.cache" "$HOME/.npm"')
+            self.shells.supervisor.send(f'rm -rf {WORKSPACE} "$HOME/.cache" "$HOME/.npm"')
 
     def keep(self, workspace: Path) -> None:
         container = self.container

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from docker.types import Mount
 
+from quickstarted.background import in_background
 from quickstarted.errors import HarnessError
 from quickstarted.events import EVENT_TYPES, Emit, Fault
 from quickstarted.proxy import wire
@@ -133,6 +134,11 @@ class Gateway:
     def certificate(self) -> str:
         """The root that a sandbox must trust, in PEM."""
         return self._get_authority().certificate
+
+    def prepare_authority(self) -> None:
+        """Make the certificate in the background, while images and containers get ready."""
+        if not self._authority:
+            in_background(self._get_authority)
 
     def warm(self) -> None:
         """Start the container, if it is not running, without waiting for it."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import sys
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,9 +70,7 @@ def sysctls() -> dict[str, str]:
 class Relay:
     """Serves one attempt at a time, in its own namespace or in that of the container `join`."""
 
-    def __init__(
-        self, engine: Engine, image_id: str, gateway: Gateway, *, join: str | None = None
-    ) -> None:
+    def __init__(self, engine: Engine, image_id: str, *, join: str | None = None) -> None:
         network: dict[str, Any] = (
             {"network_mode": f"container:{join}"}
             if join
@@ -90,7 +89,6 @@ class Relay:
                 **network,
             },
         )
-        self._gateway = gateway
         self._owns_namespace = not join
         self._channel: Channel | None = None
         self._rpc = RpcClient(self.container, self._on_need, self._on_end)
@@ -131,6 +129,14 @@ class Relay:
     def _on_end(self, reason: str) -> None:
         if self._channel:
             self._channel.fail(reason)
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """A relay and its loopback, which one attempt after another joins."""
+
+    relay: Relay
+    free: Future[None]  # done once the relay runs and the last attempt's processes are gone
 
 
 @dataclass(frozen=True)
