@@ -13,10 +13,8 @@ from quickstarted.errors import UsageError
 from quickstarted.sandbox.options import SandboxOptions
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
 
     from quickstarted.api import Finished
-    from quickstarted.docs.options import DocsOptions
     from quickstarted.task.model import Task
 
 
@@ -71,6 +69,7 @@ def run(
     from quickstarted import api
     from quickstarted.cli.console import Console
     from quickstarted.report.files import refuse_links
+    from quickstarted.selection import will_run
     from quickstarted.targets import load_targets
     from quickstarted.task.config import load_config
     from quickstarted.verdict.summary import exit_status
@@ -81,7 +80,7 @@ def run(
         cache_dir, refresh, offline, rate_limit, ignore_robots, docs_from, affordances
     )
     loaded = load_targets(
-        tasks or [], example or [], load_config(), docs, will_run=_will_run(changed, docs)
+        tasks or [], example or [], load_config(), docs, will_run=will_run(changed, docs)
     )
     agent = agent or ["replay"]
     one_model = len(agent) == 1 and agent != ["replay"]
@@ -133,16 +132,6 @@ def run(
 
         add_patch(loaded, settings, finished, github_summary)
     raise typer.Exit(exit_status(finished.results, strict_inconclusive))
-
-
-def _will_run(changed: str | None, docs: DocsOptions) -> Callable[[Task], bool] | None:
-    """With --changed, the pages of a large folder are compared before any of them is parsed."""
-    if changed is None:
-        return None
-    from quickstarted.run.changes import change_finder
-
-    why = change_finder(changed, docs.docs_from)
-    return lambda task: bool(why(task))
 
 
 def _save_replay(finished: Finished, task: Task, path: Path) -> None:
