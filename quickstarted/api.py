@@ -123,6 +123,7 @@ def run(
     ):
         if store.moved_to:
             watcher.progress(f"The earlier run in {options.out} is now in {store.moved_to}")
+        threading.Thread(target=stores.preload, daemon=True).start()
         for task in map(selection.task, dict(store.pending)):
             if not is_skipped(task, readers[task.name].mode(task)):
                 with contextlib.suppress(HarnessError):  # each of its attempts reports that
@@ -171,7 +172,6 @@ def _run_pending(
     only_replay = all(reader.name == REPLAY for reader in readers.values())
     workers = options.workers or (cores if only_replay else _MODEL_WORKERS)
     watcher.started(len(store.pending))
-    threading.Thread(target=stores.preload, daemon=True).start()
     return run_suite(suite, store.pending, workers, attempt, finished)
 
 
