@@ -135,9 +135,12 @@ def arguments_for(task):
 
 
 def print_row(title, rounds):
-    theirs, ours = zip(*rounds, strict=True)
-    ratio = statistics.median(theirs) / statistics.median(ours)
-    print(f"| {title} | {spread(theirs)} | {spread(ours)} | {ratio:.2f}x |", flush=True)
+    """Each round has our time first, and then those of the others."""
+    ours, *others = zip(*rounds, strict=True)
+    cells = [title, spread(ours)]
+    for theirs in others:
+        cells += [spread(theirs), f"{statistics.median(theirs) / statistics.median(ours):.2f}x"]
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def fresh_row(title, conditions, folder, rounds):
@@ -146,7 +149,7 @@ def fresh_row(title, conditions, folder, rounds):
         return
     with contextlib.ExitStack() as stack:
         runner = fresh.Runner(stack, **conditions)
-        packages, arguments = (PEER, runner.wheel), arguments_for("flask")
+        packages, arguments = (runner.wheel, PEER), arguments_for("flask")
         print_row(
             title,
             [
@@ -159,29 +162,35 @@ def fresh_row(title, conditions, folder, rounds):
 def warm_row(row, folder, rounds, other_qs):
     title, task, flags, own = row
     common = [*arguments_for(task), "--image", IMAGE]
-    other = [other_qs, *common, *own] if other_qs else [install_peer(), *common]
+    commands = [[QS, *common, *flags, *own], [install_peer(), *common, *flags]]
+    commands += [[other_qs, *common, *flags, *own]] if other_qs else []
     if not own:
-        for program in filter(None, [other_qs, QS]):
+        for program in filter(None, [QS, other_qs]):
             timed([program, *common], folder)  # the first time
-    commands = [[*other, *flags], [QS, *common, *flags, *own]]
     print_row(title, [[timed(command, folder) for command in commands] for _ in range(rounds)])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--against", metavar="QS", help="another qs, in the place of the peer")
+    parser.add_argument("--against", metavar="QS", help="time another qs too, such as a release")
     parser.add_argument("words", nargs="*", default=[""])
     arguments = parser.parse_args()
 
     def is_wanted(title):
         return any(word in title for word in arguments.words)
 
-    other = "Other qs" if arguments.against else "Peer"
-    print(f"| Work | {other} | qs | {other} / qs |\n|---|---|---|---|")
+    heads = [
+        "Work",
+        "qs",
+        "Peer",
+        "Peer / qs",
+        *(["Other", "Other / qs"] * bool(arguments.against)),
+    ]
+    print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     with project() as folder:
         for title, conditions in FRESH_ROWS.items():
-            if is_wanted(title) and not arguments.against:
+            if is_wanted(title):
                 fresh_row(title, conditions, folder, arguments.rounds)
         if rows := [row for row in ROWS if is_wanted(row[0])]:
             with shared_image():
