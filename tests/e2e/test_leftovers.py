@@ -106,7 +106,8 @@ def test_a_sandbox_that_does_not_end_by_itself_is_removed_all_the_same(project, 
     spec = SandboxSpec(task=load_task(project.task(replay=["true"])))
     with DockerBackend(SandboxOptions(), print) as backend:
         with backend.open(spec, print) as first:
-            assert first.run(r"printf '#!/bin/sh\nsleep 600' >/usr/bin/rm", seconds=60).ok
+            hang = r"printf '#!/bin/sh\nsleep 600' >/usr/bin/find; sleep 0.3"
+            assert first.run(hang, seconds=60).ok
         with backend.open(spec, print):
             sandboxes = backend.engine.labelled(f"{SESSION}={backend.engine.session}")
             assert first.container.id not in [row["Id"] for row in sandboxes]

@@ -46,8 +46,7 @@ _EXIT_SECONDS = 5  # for a sandbox to delete its files and end by itself
 def _see_out(sandbox: Container, *sidecars: Container) -> None:
     """Return once an attempt's containers are gone. A kill costs more than an exit."""
     remove_all(sidecars)
-    sandbox.wait_removed(_EXIT_SECONDS)
-    sandbox.remove()
+    sandbox.await_end(_EXIT_SECONDS)
 
 
 class DockerBackend:

@@ -208,10 +208,13 @@ class Container:
         with engine_call(f"inspect the {self.role} container"):
             return dict(self.engine.api.inspect_container(self.id))
 
-    def wait_removed(self, seconds: int) -> None:
-        """Wait, for that long at most, until it has ended and the engine has removed it."""
+    def await_end(self, seconds: int) -> None:
+        """Return once it is gone: by itself within that time, or else by force."""
         with contextlib.suppress(EngineError), engine_call("wait for a container"):
-            self.engine.api.wait(self.id, timeout=seconds, condition="removed")
+            if not self.engine.api.wait(self.id, timeout=seconds, condition="removed").get("Error"):
+                self.engine.release(self)
+                return
+        self.remove()
 
     def remove(self) -> None:
         """Kill and remove it, and return once it is gone."""

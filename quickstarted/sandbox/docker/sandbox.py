@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 import shlex
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -32,10 +33,15 @@ RUNTIME_NEEDS = (
     "registered with --network=host."
 )
 
+# With builtins alone, which are quicker than two calls of `id`.
 _USER_AND_VERSIONS = """\
-__qs_row "$(id -u):$(id -g)"
+while read -r __qs_line __qs_id _; do
+    case $__qs_line in Uid:) __qs_user=$__qs_id ;; Gid:) break ;; esac
+done </proc/self/status
+__qs_row "$__qs_user:$__qs_id"
 for __qs_path in /opt/tools/*/.version; do __qs_rows <"$__qs_path"; done"""
 
+_BRIEF_SECONDS = 0.2  # too short to have written much
 _ALSO_KEPT_BY_SUDO = ("BROWSER", "CURL_HOME", "EDITOR", "VISUAL", "COREPACK_*", "JAVA_HOME")
 _DEFAULTS = {
     "TMPDIR": "/tmp",
@@ -65,6 +71,7 @@ class DockerSandbox(Session):
     ) -> None:
         super().__init__(task, stream, network, self.as_root, printed)
         self.container = container
+        self._opened = time.monotonic()
         self.gateway = network.gateway
         self.services: list[Sidecar] = []
         has_bash = self.shells.supervisor.has_bash
@@ -127,9 +134,12 @@ class DockerSandbox(Session):
             service.ensure_unharmed()
 
     def drop_files(self) -> None:
-        """Start to delete the bulk of its files, which the engine would first write to disk."""
+        """Start to delete most of its new files, which the engine would first write to disk."""
+        if time.monotonic() - self._opened < _BRIEF_SECONDS:
+            return
+        folders = f'{WORKSPACE} "$HOME/.cache" "$HOME/.npm"'
         with contextlib.suppress(HarnessError):
-            self.shells.supervisor.send(f'rm -rf {WORKSPACE} "$HOME/.cache" "$HOME/.npm"')
+            self.shells.supervisor.send(f"find {folders} -type f -cnewer {BUNDLE} -delete")
 
     def keep(self, workspace: Path) -> None:
         container = self.container
