@@ -13,7 +13,6 @@ from quickstarted.errors import UsageError
 from quickstarted.sandbox.options import SandboxOptions
 
 if TYPE_CHECKING:
-
     from quickstarted.api import Finished
     from quickstarted.task.model import Task
 
