@@ -15,7 +15,8 @@ _BLOCK_START = re.compile(
     r"|\{[%{/*!]|--8<--|\[[^\]]*\]:|\(.*\)=$"
 )
 _FILE_NAME = re.compile(
-    r"(?:[\w.~@\[\]-]+/)*(?:[\w.\[\]+-]*\.[a-z][a-z0-9]{0,9}|(?:Docker|Make|Gem|Proc)file)"
+    r"(?:[\w.~@\[\]-]+/)*(?:[\w.\[\]+-]*\.[a-z][a-z0-9]{0,9}"
+    r"|\.[a-z]{3,20}|(?:Docker|Make|Gem|Proc)file)"
 )
 
 

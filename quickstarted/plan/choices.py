@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import zip_longest
 
 from quickstarted.plan import cues
 from quickstarted.plan.commands import (
@@ -30,6 +30,7 @@ _UNDOES = re.compile(
 _SETS_DOCKER_UP = re.compile(
     r"get\.docker\.|install .*\bdocker(?:\.io|-ce)\b|(?:usermod .*|newgrp )docker"
 )
+_LISTS_OPTIONS = re.compile(r" -\w(?: [A-Z_]+)?(?:, ?| ?\| ?|/)--\w| --[\w-]+(?:, ?|\||/)-\w")
 _HUGE = re.compile(r"torch|tensorflow|jax|cuda|gpu|spark|^(?:all|full|complete|dev|tests?|docs?)$")
 _FOR_THE_COMMAND = {"cli", "standard", "default", "console"}  # extras
 _DEMO = "my-project"
@@ -103,14 +104,18 @@ def _skip_other_systems(part: Part) -> None:
             each.skipped = "for another system"
         elif _SETS_DOCKER_UP.search(each.text):
             each.skipped = "an alternative to the engine that `docker: true` supplies"
+        elif _LISTS_OPTIONS.search(each.text):
+            each.skipped = "a synopsis of an option"
         elif _UNDOES.search(each.text):
             each.skipped = "it uninstalls or publishes"
 
 
 def _find_scaffolders(parts: Sequence[Part]) -> None:
     """A command has made a project if the next one enters a folder that it names."""
-    for (_, each), (_, following) in pairwise(_typed(parts)):
-        entered = next((words[1:2] for words in calls(following.text) if words[0] == "cd"), ())
+    typed = [each for _, each in _typed(parts)]
+    for each, following in zip_longest(typed, typed[1:], fillvalue=Typed("")):
+        later = (*calls(each.text)[1:], *calls(following.text))
+        entered = next((words[1:2] for words in later if words[0] == "cd"), ())
         if each.meaning.role == "use" and set(entered) & set(each.meaning.operands):
             each.makes = entered[0]
 

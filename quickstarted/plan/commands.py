@@ -221,7 +221,9 @@ def serves(text: str) -> bool:
 
 def runs_on(text: str) -> bool:
     """Whether it is, by its words, a worker or a watcher, which has no port to tell it by."""
-    return bool(re.search(r"(?<![a-z/])(?:worker|consumer|watch|daemon|beat)(?![a-z./])", text))
+    return bool(
+        re.search(r"(?<![a-z/])(?:worker|consumer|watch|daemon|beat|monit)(?![a-z./])", text)
+    )
 
 
 def made_files(text: str) -> list[str]:

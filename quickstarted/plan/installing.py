@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from quickstarted.plan import cues
 from quickstarted.plan.choices import REGISTRY_MANAGERS
-from quickstarted.plan.commands import calls
+from quickstarted.plan.commands import NODE_MANAGERS
 from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.parts import Part, Typed
 
@@ -17,7 +17,8 @@ ADDED = "the page does not give this command"
 _ACTIVATE = re.compile(
     r"(?i)\bactivat\w+\b.{0,60}\b(?:environment|venv)|environment.{0,60}\bactivat"
 )
-_GENERAL_TOOLS = {"virtualenv": "virtualenv", "pipenv": "pipenv", "http": "httpie"}
+_RUNS_OTHERWISE = re.compile(r"(?i)\bglobal(?:ly)?\b|\bnpx\b|\bPATH`|npm (?:run )?scripts?\b")
+_GLOBAL = re.compile(r" (?:-g|--global|global)\b")
 _STARTS_A_PROJECT = {"uv": "uv init --bare", "poetry": "poetry init -n", "pdm": "pdm init -n"}
 
 
@@ -59,7 +60,8 @@ def with_installs(parts: list[Part], own: list[OwnPackage], prose: str) -> list[
         moved = _install_first(parts, first_use, install) if install else None
         added = _own_install(parts, first_use, own)
         parts = moved or [*parts[:first_use], *added, *parts[first_use:]]
-    parts = _with_general_tools(_with_fresh_starts(parts))
+    parts = _with_fresh_starts(parts)
+    parts = _with_local_programs(parts) if _RUNS_OTHERWISE.search(prose) else parts
     return _with_project(_with_activation(parts) if _ACTIVATE.search(prose) else parts)
 
 
@@ -102,7 +104,7 @@ def _own_install(parts: list[Part], first_use: int, own: list[OwnPackage]) -> li
 
 
 def leaves_the_setup_out(parts: list[Part]) -> bool:
-    """Whether the page has examples, and neither an install nor, before them, an import."""
+    """Whether the page has examples, but no install, and its first ones have no import."""
     installs = [each for part in parts for each in part.kept if each.meaning.packages]
     if not installs or not all(each.guess == ADDED for each in installs):
         return False
@@ -131,22 +133,21 @@ def _with_fresh_starts(parts: list[Part]) -> list[Part]:
     return result
 
 
-def _with_general_tools(parts: list[Part]) -> list[Part]:
-    result: list[Part] = []
-    installed: set[str] = set()
-    for part in parts:
-        installed.update(name for each in part.kept for name in each.meaning.packages)
-        programs = (words[0] for each in part.kept for words in calls(each.text))
-        for package in sorted(
-            {_GENERAL_TOOLS.get(name, "") for name in programs} - {"", *installed}
-        ):
-            install = f"pip install {package}"
-            added = _added(part, f": supply {package}", f"Supplied {package}, a general tool.")
-            added.commands[0].runs_as = install
-            result.append(added)
-            installed.add(package)
-        result.append(part)
-    return result
+def _with_local_programs(parts: list[Part]) -> list[Part]:
+    """A page may call a tool by its bare name, having said how else to install or to run it."""
+    programs: set[str] = set()
+    for index, part in enumerate(parts):
+        for each in part.kept:
+            means = each.meaning
+            if means.manager in NODE_MANAGERS and _GLOBAL.search(each.text):
+                return parts
+            if means.manager in NODE_MANAGERS:
+                programs |= {x.rpartition("/")[2].removesuffix("-cli") for x in means.packages}
+            elif means.program in programs and "node_modules" not in each.text:
+                why = f"Ran `{means.program}` from node_modules, as `npx` or a script would."
+                added = _added(part, 'PATH="$PWD/node_modules/.bin:$PATH"', why)
+                return [*parts[:index], added, *parts[index:]]
+    return parts
 
 
 def _with_activation(parts: list[Part]) -> list[Part]:

@@ -34,7 +34,7 @@ def make_plan(
     reader.shell.programs.update(name for package in own for name in package.programs)
     parts = []
     for page in pages:
-        reader.expect(page.blocks, (package.name for package in own))
+        reader.expect(page.blocks, own)
         own_parts = list(selectors.parts(page))
         for part in own_parts:
             reader.read(part)

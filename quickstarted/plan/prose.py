@@ -161,6 +161,8 @@ class _ProseReader:
         part.kind, part.commands, part.key = "commands", [Typed(text)], text
         part.commands[0].runs_as = text
         part.assumption = f"Ran `{text}`, as the text at {part.place} says."
+        if text.startswith("cd ") and text not in passage.block.text:  # a tool may respell the name
+            part.commands[0].runs_as = f"{text} 2>/dev/null || {NEWEST_FOLDER}"
         if text == NEWEST_FOLDER:
             part.commands[0].text = "cd NEW_PROJECT"
             part.assumption = f"Entered the new project's folder, as the text at {part.place} says."

@@ -48,7 +48,7 @@ def _quoted(part: Part, programs: set[str]) -> Iterator[Part]:
     for text in texts:
         means = meaning(text)
         is_whole = " " in text and not (placeholders(text) or is_windows_line(text))
-        if is_whole and means.role == "use" and means.program in programs and "=" not in text[:1]:
+        if is_whole and means.role == "use" and text.removeprefix("npx ").split()[0] in programs:
             quoted = part_at(part, text)
             yield replace(
                 quoted,

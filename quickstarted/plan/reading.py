@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from quickstarted.events import Block
 from quickstarted.plan import cues, files, javascript, python, python_session
 from quickstarted.plan.examples import Example
+from quickstarted.plan.installing import OwnPackage
 from quickstarted.plan.kinds import PLAIN, SAMPLE_OUTPUT, SESSIONS, ShellReader, is_windows_line
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.selectors import Selectors
@@ -31,11 +32,11 @@ class BlockReader:
         self._previous: Part | None = None  # the last block that was not left out
         self._before_that: Part | None = None
 
-    def expect(self, blocks: Sequence[Block], packages: Iterable[str]) -> None:
+    def expect(self, blocks: Sequence[Block], own: Sequence[OwnPackage]) -> None:
         """The rest of a page tells what language its first unlabelled blocks are in."""
-        if not self._language and any(">>> " in block.text for block in blocks):
-            self._language = "python"
-            self._defined |= {name.lower().replace("-", "_") for name in packages}
+        if not self._language and (own or any(">>> " in block.text for block in blocks)):
+            self._language = "javascript" if own and own[0].manager == "npm" else "python"
+            self._defined |= {each.name.lower().replace("-", "_") for each in own}
 
     def read(self, part: Part) -> None:
         if part.kind == "prose":

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import struct
+import zlib
 from pathlib import PurePosixPath
 
 _NOTEBOOK = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
@@ -29,10 +31,22 @@ _TEXTS = {
     "ipynb": json.dumps(_NOTEBOOK),
 }
 _BY_ENDING = {ending: text for names, text in _TEXTS.items() for ending in names.split()}
-ENDINGS = frozenset(_BY_ENDING)
+_PICTURES = ("png", "jpg", "jpeg")  # libraries go by the content, so a PNG does for all
+ENDINGS = frozenset({*_BY_ENDING, *_PICTURES})
 
 
-def text_of(name: str) -> str:
+def _png() -> bytes:
+    """One grey pixel."""
+    header = struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(b"\0\x80"), b"IEND")
+    framed = (struct.pack(f">I{len(x)}sI", len(x) - 4, x, zlib.crc32(x)) for x in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+
+
+def content_of(name: str) -> bytes:
     """For most languages, an empty file is a valid one."""
-    text = _PACKAGE if name == "package.json" else _BY_ENDING.get(PurePosixPath(name).suffix[1:])
-    return f"{text}\n" if text else ""
+    ending = PurePosixPath(name).suffix[1:]
+    if ending in _PICTURES:
+        return _png()
+    text = _PACKAGE if name == "package.json" else _BY_ENDING.get(ending)
+    return f"{text}\n".encode() if text else b""

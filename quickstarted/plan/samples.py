@@ -31,10 +31,14 @@ _NOT_AN_INPUT = re.compile(
     r"|\.min\.|(?:^|/)\.\w|\.\.|^[/~@]"
 )
 _ASKS_FOR = re.compile(r"(?i)\b(?:create|save|write|put|paste|add|download)\b")
-_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)")
-_WRITES = re.compile(r"""(?i)write|save|dump|\bto_|["'][wax]b?\+?["']|import|require""")
+_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g)\b")
+_WRITES = re.compile(
+    r"""(?i)write|save|dump|\bto_?(?:file|[a-z]+\()|["'][wax]b?\+?["']|import|require"""
+)
 _SOME_PATH = re.compile(r"(?<![\w/.-])(?:\.?/)?((?:some/)?path/to(?:/[\w.*-]+)*)/?")
 _GLOB = re.compile(r"(?<![\w/*.-])(?:\./)?((?:\w[\w-]*/)*)(?:\*\*/)?\*\.\{?(\w+)")
+_FOLDERS = {"src": "", "lib": "", "public": "index.html"}  # and what they hold, if that is known
+_STAND_IN = re.compile(r"(?i)(?:your|my|some)[\w-]*(?:module|script|dir|directory|folder|project)")
 _FOLDER = re.compile(r"(?i)dir|folder")
 _FILE = re.compile(r"(?i)file|path|input|source|src|script|glob|pattern|entry|\.\w+\W*$")
 _OUTPUT = re.compile(r"(?i)out|dest|target")
@@ -137,8 +141,11 @@ def _of_a_command(typed: Typed, ending: str) -> Iterator[str]:
         if str(path) not in names and "*" not in str(path):
             is_output = str(path) in written or _NOT_AN_INPUT.search(path.name)
             yield str((path.parent if is_output or path.suffix else path) / f"sample.{ending}")
-    folders = (x for words in calls(text) for x in words[1:] if re.fullmatch(r"(?:\./)?src/?", x))
-    names += [f"src/sample.{ending}" for _ in folders]
+    folders = [x.removeprefix("./").rstrip("/") for words in calls(text) for x in words[1:]]
+    for word in filter(_STAND_IN.fullmatch, folders):
+        is_a_folder = _FOLDER.search(word) or "project" in word
+        names.append(f"{word}/sample.{ending}" if is_a_folder else f"{word}.{ending}")
+    names += [f"{x}/{_FOLDERS[x] or f'sample.{ending}'}" for x in folders if x in _FOLDERS]
     yield from (name for name in names if not _NOT_AN_INPUT.search(name))
 
 

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from quickstarted.plan.sample_texts import text_of
+from quickstarted.plan.sample_texts import content_of
 from quickstarted.sandbox.base import PageCommand, Terminal
 
 _SECONDS = 30
@@ -25,10 +25,11 @@ class SampleFiles:
 
     def _make(self, name: str) -> bool:
         path = PurePosixPath(name)
-        file, text = shlex.quote(f"./{path}"), shlex.quote(text_of(name))
+        file = shlex.quote(f"./{path}")
+        escaped = "".join(f"\\{byte:03o}" for byte in content_of(name))
         folders = [shlex.quote(f"./{each}") for each in reversed(path.parents[:-1])]
         steps = [f"if [ ! -e {x} ]; then mkdir {x}; echo {n}; fi" for n, x in enumerate(folders)]
-        steps += [f"printf %s {text} > {file}", "echo made"]
+        steps += [f"printf '{escaped}' > {file}", "echo made"]
         said = self._run(f"if [ ! -e {file} ]; then {'; '.join(steps)}; fi").split()
         self._folders += [x for n, x in enumerate(folders) if str(n) in said]
         return "made" in said

@@ -2,52 +2,22 @@
 
 from __future__ import annotations
 
-import difflib
-import json
 import re
-from pathlib import PurePosixPath
 
-from quickstarted.events import Correction, Finding
+from quickstarted.events import Finding
 from quickstarted.plan import cues
-from quickstarted.plan.commands import made_files, meaning, named_files, stand_ins, words_of
+from quickstarted.plan.commands import made_files, named_files, stand_ins
 from quickstarted.plan.corrections import correction
-from quickstarted.plan.kinds import is_misspelt
 from quickstarted.plan.steps import Doubt, Step
-from quickstarted.review import lint
+from quickstarted.review import lint, missing, unknown_words
 from quickstarted.review.causes import Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
 from quickstarted.review.output import TERMINAL, Match, compare
 from quickstarted.review.progress import Progress, fix, page_says
-from quickstarted.shell.syntax import unquoted_parts
-from quickstarted.task.tools import tool_for
 
-_GENERAL_TOOLS = words_of(
-    "docker docker-compose podman kubectl helm gh aws gcloud az psql mysql mongosh redis-cli nvm "
-    "redis-server pyenv brew conda ffmpeg http xclip pbcopy pbpaste start subl zsh fish ipython "
-    "jupyter virtualenv mkvirtualenv pipenv bc dot yq rg watch man nc telnet ping dig xxd python2"
-)
 _SHOWS_A_FAILURE = re.compile(
     r"(?<!\b0 )(?<!\bno )(?:error|exception|fail(?:ed|ure)|fatal|invalid|problem|denied)s?\b", re.I
 )
-_STANDS_IN = re.compile(r"(?i)(?:^|[/_-])(?:my|your|some|example|sample|foo|path|file|project|src)")
-_DENIES = re.compile(
-    r"(?i)\b(?:not?|un(?:known|recogni.ed|expected|able)|invalid|cannot|enoent)\b|n't"
-)
-_NO_SUCH_OPTION = re.compile(
-    r"(?i)\b(?:un(?:known|recogni.ed|expected)|no such|not a (?:valid|known|supported))\b.{0,20}"
-    r"\b(?:option|flag|argument|parameter|switch)"
-    r"|\b(?:option|flag|argument)\b.{0,60}(?:not (?:recogni|supported|exist)|n't exist|is unknown)"
-)
-# A program without such a subcommand takes the word for a file.
-_VERBS = words_of(
-    "run compile generate lint check format convert read create start serve analyze analyse parse "
-    "validate render scan list show exec execute fix update"
-)
-_OF_A_PROJECT = re.compile(
-    r"(?i)\b(?:no|not|missing|without|add|specify|requires?)\b.{0,60}"
-    r"(?:\b(?:director|folder|project|repositor|config|files?\b)|\w\.(?:json|toml|ya?ml|cfg)\b)"
-)
-_STARTS = {"package.json": "npm init -y", "git repos": "git init"}
 _CHECKER = re.compile(r"lint\b|flake|\b(?:ruff|mypy|pyright|bandit|check)\b|spell\b")
 _ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
 
@@ -114,88 +84,52 @@ def judge_interruption(progress: Progress, observed: Observed) -> Finding | None
             observed, f"an earlier step's server holds port {result.port_in_use}"
         )
     for program in result.not_found[:1] if step.example else ():
-        return _missing_tool(progress, observed, program)
+        return missing.judge_tool(progress, observed, program)
     return None
 
 
+def _cause(progress: Progress, observed: Observed) -> Cause:
+    output = observed.result.output
+    cause = unknown_words.unknown_word(observed) or diagnose(output)
+    if cause.kind == Kind.OTHER:  # a later part of the line may have crashed for lack of a file
+        first = diagnose(output.partition("Traceback (most")[0])
+        cause = first if first.file_name and first.file_name in observed.step.typed else cause
+    if cause.kind in (Kind.OTHER, Kind.PROJECT) and (
+        name := missing.unsupplied_file(progress, observed)
+    ):
+        return Cause(Kind.FILE, name, cause.line)
+    if cause.kind in (Kind.OTHER, Kind.INPUT) and missing.wants_a_project(progress, observed):
+        return Cause(Kind.PROJECT, line=cause.line)
+    return cause
+
+
+def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> Finding:
+    """Our input may be at fault for anything but a word that the program does not know."""
+    is_gone = cause.kind == Kind.API and not cause.is_a_missing_script
+    if is_gone and unknown_words.is_typed(cause.name, observed) and not observed.step.guess:
+        return progress.finding("broken", observed)
+    what = next(iter(observed.samples), "input")
+    return progress.finding("fragment", observed, f"it needs the reader's own {what}")
+
+
 def judge_failure(progress: Progress, observed: Observed) -> Finding:
-    step, result = observed.step, observed.result
-    cause = _unknown_word(observed) or diagnose(result.output)
-    if cause.kind == Kind.OTHER:  # a later part of the line may have failed for lack of a file
-        first = diagnose(result.output.partition("Traceback (most")[0])
-        cause = first if first.file_name and first.file_name in step.typed else cause
+    step, result, cause = observed.step, observed.result, _cause(progress, observed)
     if (observed.samples or step.is_synopsis) and not result.not_found:
-        if cause.kind == Kind.API and _is_typed(cause.name, observed) and not step.guess:
-            return progress.finding("broken", observed)
-        what = next(iter(observed.samples), "input")
-        return progress.finding("fragment", observed, f"it needs the reader's own {what}")
-    if cause.kind in (Kind.OTHER, Kind.PROJECT) and (name := _unsupplied(progress, observed)):
-        cause = Cause(Kind.FILE, name, cause.line)
+        return _judge_on_samples(progress, observed, cause)
     if step.optional and (cause.kind != Kind.API or step.role == "install"):
         return progress.finding("fragment", observed, "it is optional, and failed")
     if not step.guess and (slip := next(lint.slips(step), None)):
         return progress.finding("broken", observed, slip, origin=step.at(result.line or 1))
     if result.not_found:
-        return _missing_program(progress, observed, result.not_found[0])
-    if cause.kind in (Kind.OTHER, Kind.INPUT) and _wants_a_project(progress, observed):
-        cause = Cause(Kind.PROJECT, line=cause.line)
+        return missing.judge_program(progress, observed, result.not_found[0])
     is_missing = cause.kind in (Kind.FILE, Kind.PROJECT)
-    if is_missing and (finding := _missing_file(progress, observed, cause)):
+    if is_missing and (finding := missing.judge_file(progress, observed, cause)):
         return finding
     place = progress.place_in_traceback(frames(result.output))
     origin = place[1] if place else step.at(result.line or 1)
     if doubt := _doubt(progress, step, cause, in_a_block=place is not None):
         return progress.unproven(observed, doubt.what, doubt.corrections, origin=origin)
     return progress.finding("broken", observed, cause.line * result.ok, origin=origin)
-
-
-def _unknown_word(observed: Observed) -> Cause | None:
-    """An option or a subcommand that the program does not have, however its error words that."""
-    step, lines = observed.step, observed.result.output.split("\n")[-200:]
-    if step.role != "use" or lines[0].startswith("Traceback"):
-        return None
-    flags = re.findall(r"(?<!\S)--([a-z][\w-]+)", unquoted_parts(step.typed))
-    word = next(iter(meaning(step.typed).operands), "")
-    for line in filter(_DENIES.search, (each.strip()[:400] for each in lines)):
-        said = re.findall(r"[\w-]+", re.sub(r"(?<!\w)-+", "", line))
-        if _NO_SUCH_OPTION.search(line) and (flag := next((x for x in flags if x in said), "")):
-            return Cause(Kind.API, f"--{flag}", line)
-        if re.fullmatch(r"[a-z][a-z-]+", word) and word in said:
-            is_a_command = re.search(rf"(?i)\b(?:command|action)\W+{word}\b", line)
-            is_taken_for_a_file = re.search(rf"(?:['\"`/]|: ){word}(?:['\"`:]|$)", line)
-            if is_a_command or (is_taken_for_a_file and word in _VERBS):
-                return Cause(Kind.API, word, line)
-    return None
-
-
-def _is_typed(name: str, observed: Observed) -> bool:
-    """Whether what the program does not know is an option or a subcommand that the page gives."""
-    words = re.findall(r"[\w-]+", unquoted_parts(observed.step.typed))
-    is_ours = any(name in each for each in observed.samples)
-    return not is_ours and name.partition("=")[0].lstrip("-") in (x.lstrip("-") for x in words)
-
-
-def _wants_a_project(progress: Progress, observed: Observed) -> bool:
-    """A tool says that it has nothing to work on, and the page has indeed given it nothing."""
-    output = observed.result.output
-    is_empty = not (progress.saved or progress.made_a_folder) and observed.step.role == "use"
-    return is_empty and bool(_OF_A_PROJECT.search(output[-1500:])) and not frames(output)
-
-
-def _unsupplied(progress: Progress, observed: Observed) -> str | None:
-    """An argument that the error names, and that no step before can have made."""
-    step = observed.step
-    earlier = progress.steps_before(step)
-    if step.role != "use" or any(each.role == "scaffold" for each in earlier):
-        return None
-    made = " ".join(
-        each.typed
-        for each in earlier
-        if each.role != "use" or ">" in each.typed or " -o" in each.typed
-    )
-    operands = [x for x in meaning(step.typed).operands if _STANDS_IN.search(x) and " " not in x]
-    names = (x for x in [*named_files(step.typed), *operands] if x not in made)
-    return next((name for name in names if name in observed.result.output), None)
 
 
 def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) -> Doubt | None:
@@ -235,7 +169,7 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     if (
         cause.kind == Kind.MODULE
         and progress.page_is_check
-        and (is_lenient or not progress.page_installs)
+        and (is_lenient or not progress.page_installs or progress.takes_for_granted(cause.name))
     ):
         install = progress.install(step, cause.name)
         return Doubt(f"it needs `{cause.name}`, which the page does not install", (install,))
@@ -245,9 +179,19 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     has_scripts = "package.json" in progress.saved or progress.made_a_folder
     if is_lenient and cause.is_a_missing_script and not (has_scripts and progress.is_early(step)):
         return Doubt("it is for a project that the page does not make")
+    is_a_crash = in_a_block or _ERROR_NAME.search(cause.line)
+    if progress.page_is_check and not (is_wrong or is_a_crash or _is_supplied(progress, step)):
+        return Doubt(f"it may need something of the reader's own ({cause.line[:120]})")
     if is_lenient and not _is_proof_by_itself(progress, step, cause, in_a_block):
         return Doubt("it may need something that the page does not supply")
     return None
+
+
+def _is_supplied(progress: Progress, step: Step) -> bool:
+    """Whether the page gives a tool something to work on, or the step needs nothing."""
+    has_input = re.search(r"""["'|<]""", step.typed) or progress.saved or progress.made_a_folder
+    made = any(made_files(x.typed) for x in progress.steps_before(step) if x.kind == "command")
+    return step.role != "use" or bool(has_input) or made
 
 
 def _is_proof_by_itself(progress: Progress, step: Step, cause: Cause, in_a_block: bool) -> bool:
@@ -265,95 +209,3 @@ def _is_proof_by_itself(progress: Progress, step: Step, cause: Cause, in_a_block
 
 def _shows_another_error(step: Step) -> bool:
     return bool(_SHOWS_A_FAILURE.search("\n".join(step.shown)))
-
-
-def _missing_tool(progress: Progress, observed: Observed, program: str) -> Finding:
-    tool = tool_for(program)
-    line = (
-        f"tools: [{tool}]" if tool else f"setup: {json.dumps([f'COMMAND THAT INSTALLS {program}'])}"
-    )
-    return progress.unproven(observed, f"the sandbox has no `{program}`", [Correction(yaml=line)])
-
-
-def _missing_program(progress: Progress, observed: Observed, program: str) -> Finding:
-    step, packages = observed.step, progress.plan.packages
-    broken = progress.finding("broken", observed, origin=step.at(observed.result.line or 1))
-    if tool_for(program) or program in _GENERAL_TOOLS:
-        return _missing_tool(progress, observed, program)
-    is_typo = is_misspelt(program, 0.8) or difflib.get_close_matches(program, packages, 1, 0.85)
-    if is_typo and program not in packages and progress.is_near(step) and not step.guess:
-        return broken
-    if doubt := progress.doubt_about(Cause(Kind.MODULE, program)):
-        return progress.unproven(observed, doubt.what, doubt.corrections)
-    if step.guess:
-        return progress.unproven(observed, step.guess)
-    if not progress.page_is_check:
-        return broken
-    if re.match(r"my|your", program):
-        return progress.finding("fragment", observed, f"`{program}` is the reader's own program")
-    if not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
-        return progress.unproven(observed, "that line may be output, and no command")
-    if progress.reached or not progress.page_installs:
-        install = progress.install(step, program, is_a_program=True)
-        return progress.unproven(observed, f"the page does not install `{program}`", [install])
-    return broken
-
-
-def _has_another_name(progress: Progress, step: Step, name: str) -> bool:
-    """Whether the page has made a file that is plainly the one which this step lacks."""
-    suffix, steps = PurePosixPath(name).suffix, progress.steps_before(step)
-    if steps and steps[-1].kind == "save" and PurePosixPath(steps[-1].file).suffix == suffix != "":
-        return True
-    used = " ".join(each.typed for each in progress.plan.steps if each.kind == "command")
-    if suffix and any(
-        x.endswith(suffix) and PurePosixPath(x).stem not in used for x in progress.saved
-    ):
-        return True
-    before = (each.typed for each in steps[-20:] if each.kind == "command")
-    made = {*progress.saved, *(x for text in before for x in made_files(text))}
-    return bool(difflib.get_close_matches(name, made - {name}, 1, 0.85))
-
-
-def _missing_file(progress: Progress, observed: Observed, cause: Cause) -> Finding | None:
-    """None where the rules for any failure apply."""
-    step, name = observed.step, cause.file_name
-    program = meaning(step.typed).program
-    doubt = progress.doubt_about(cause)
-    if doubt and name and name in doubt.text:
-        return None
-    if observed.in_the_project:
-        copy = Correction(yaml=f"files: {json.dumps(dict([observed.in_the_project]))}")
-        why = f"{name} is a file of the project, which the task does not copy in"
-        return progress.unproven(observed, why, [copy])
-    if observed.found_elsewhere:
-        folder = PurePosixPath(observed.found_elsewhere).parent
-        by_wizard = any(
-            x.role == "scaffold" and not meaning(x.typed).makes for x in progress.plan.steps
-        )
-        if by_wizard or doubt or step.guess:
-            return progress.unproven(
-                observed, f"{name} is in {folder}", [fix(step, "run", f"cd {folder}")]
-            )
-        return None
-    is_shown_working = step.promises and progress.saved and not progress.reached
-    if _has_another_name(progress, step, name) or (
-        is_shown_working and not progress.prose_asks_for(name)
-    ):
-        return None
-    starts = (command for sign, command in _STARTS.items() if sign in observed.result.output)
-    make = fix(step, "run", next(starts, f"COMMAND THAT MAKES {name or 'THE FILES'}"))
-    if progress.prose_asks_for(name):
-        return progress.unproven(observed, f"the page asks for {name} only in a sentence", [make])
-    is_basic = program in ("source", ".", "cat", "export") or (
-        program == "cd" and progress.made_a_folder
-    )
-    if is_basic and (program == "cd" or not (_STANDS_IN.search(name) or "|" in step.typed)):
-        return None
-    if (
-        not progress.page_is_check
-        or (progress.saved and not name)
-        or step.role in ("install", "scaffold")
-    ):
-        return None
-    why = f"it needs {name or 'a project'}, which the page does not supply"
-    return progress.finding("fragment", observed, why, corrections=(make,))

@@ -110,6 +110,12 @@ def _at_first_sight(
     may_be_a_type = example.language != "python" and cause.name[:1].isupper() and not is_used
     if is_gone and may_be_a_type and progress.reached:
         return "fragment", f"`{cause.name}` may be a type, which only a compiler knows"
+    if (
+        is_gone
+        and (own := re.search(r"module '\./(\S+)'", cause.line))
+        and own[1] not in progress.saved
+    ):
+        return "fragment", f"it needs {own[1]}, which the page does not supply"
     if is_gone and not is_outdated:
         return "broken", cause.line
     unfinished = progress.unfinished - (progress.made_alike if cause.kind == Kind.API else set())
@@ -165,7 +171,7 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Jud
             return "unproven", step.guess or "the page speaks of an error there"
     if not progress.reached:
         return None
-    if step.borrows_from_afar:
+    if step.borrows_from_afar and not (cause.kind == Kind.API and progress.is_early(step)):
         return "unproven", "it uses a value from another section, which may not be the one it means"
     if progress.may_be_outdated(step):
         return "unproven", "the page may not mean it to work as it stands"
@@ -175,9 +181,8 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Jud
     # An error from deep in a library often says only that the example lacks its setting.
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
     is_doubted = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
-    if cause.kind != Kind.API and (
-        is_doubted or not (is_own_line or (progress.first_result and progress.is_near(step)))
-    ):
+    goes_on = progress.first_result and progress.is_near(step) and not progress.has_untested
+    if cause.kind != Kind.API and (is_doubted or not (is_own_line or goes_on)):
         return "unproven", f"it may need something that the page does not supply ({cause.line})"
     return None
 
@@ -242,14 +247,15 @@ def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
     if name in progress.plan.packages and not progress.reached:
         return "unproven", f"`{name}` is not installed for it at that point", install
     is_a_sample = step.is_a_teaser or len(step.example.unused_imports) > 2  # input for a tool, say
-    if _READERS_OWN.match(cause.name) or progress.reached or is_a_sample:
-        return "fragment", lacks, install
-    if doubt := progress.doubt_about(cause):
-        return "unproven", doubt.what, next(iter(doubt.corrections), install)
-    required = re.search(
-        rf"(?i)(?:requir|depend|install|need|assum)[^.]{{0,120}}\b{re.escape(name)}\b",
-        progress.plan.prose,
+    is_an_aside = (
+        not step.example.acts and len(step.example.modules) == 1 and progress.page_installs
     )
+    if _READERS_OWN.match(cause.name) or progress.reached or is_a_sample or is_an_aside:
+        return "fragment", lacks, install
+    doubt = progress.doubt_about(cause)
+    if doubt and (doubt.is_install or step.example.language == "python"):  # else no file could do
+        return "unproven", doubt.what, next(iter(doubt.corrections), install)
+    required = name not in progress.plan.packages and progress.takes_for_granted(name)
     is_elsewhere = any(
         " -g" in x.typed or "pipx" in x.typed or "tool install" in x.typed
         for x in progress.plan.steps

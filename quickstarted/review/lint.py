@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from quickstarted.events import Finding, Origin
 from quickstarted.markup.page import Page
-from quickstarted.markup.project import PAGE_SUFFIXES, find_page
+from quickstarted.markup.project import PAGE_SUFFIXES, SOURCE_SUFFIXES, find_page
 from quickstarted.plan.steps import Step
 from quickstarted.shell.syntax import unquoted_parts
 
@@ -45,11 +45,13 @@ def dead_links(pages: Sequence[Page], root: Path) -> Iterator[Finding]:
     """Links from a local page to another page's file, where there is no such file."""
     for page in (each for each in pages if "://" not in each.url):
         folders = [each for each in (root / page.url).parents if each.is_relative_to(root)]
+        # From a source, an .html link may lead to a page that only the site's build makes.
+        suffixes = PAGE_SUFFIXES if page.markup == "html" else SOURCE_SUFFIXES
         dead: dict[str, Finding] = {}
         for passage in page.passages:
             for link in _LINK.finditer(passage.block.text):
                 name = unquote(link[1])
-                is_page = name.lower().endswith(PAGE_SUFFIXES) and not name.startswith(("/", ".."))
+                is_page = name.lower().endswith(suffixes) and not name.startswith(("/", ".."))
                 if not is_page or name in dead or len(dead) == _MOST_LINKS or "\0" in name:
                     continue
                 if not any(find_page(x / name) or os.path.lexists(x / name) for x in folders):

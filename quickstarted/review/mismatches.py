@@ -50,7 +50,7 @@ class Mismatches:
             is_ambient = _AMBIENT.search(f"{step.block.before[-200:]}\n{step.block.text}")
             if progress.has_server and not step.example.may_serve:  # the value may race with it
                 return False
-            is_own = not (step.borrows_from_afar or step.guess)
+            is_own = not (step.borrows_from_afar or step.guess or step.example.has_blanks)
             is_own &= progress.is_early(step) or step.example.stands_alone
             return not progress.reached or (is_own and (progress.is_near(step) or not is_ambient))
         runs_a_block = any(name in progress.saved for name in named_files(step.typed))

@@ -40,6 +40,7 @@ _ATOM = re.compile(
     r"|(?P<number>-?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[+-]?\d+)?)[nL]?(?!\w)"
     rf"|(?P<type>[\w.$]+(?:\(\d+\))?(?=\(| ?\{{| \[))|(?P<word>[\w${_ANY}]+)"
 )
+_INVISIBLE = re.compile("[\u200b-\u200f\ufe0e\ufe0f\ufeff]")
 _REMARK = re.compile(r"\s+(?://|#) .*")
 _AS_LISTS = str.maketrans("()", "[]")
 _CONSTANTS = {"true": "true", "false": "false", "none": "null", "null": "null", "undefined": "null"}
@@ -70,7 +71,8 @@ class Varies:
 
     def masked(self, text: str) -> str:
         parts = [_ALWAYS_VARIES, *[_TIMES] * self.times, *[_IN_A_TERMINAL] * self.in_a_terminal]
-        return re.sub("|".join(parts), _ANY, without_colour(text[:_MOST_CHARS]).strip())
+        seen = _INVISIBLE.sub("", without_colour(text[:_MOST_CHARS]))
+        return re.sub("|".join(parts), _ANY, seen.strip())
 
 
 TERMINAL = Varies(times=True, in_a_terminal=True)

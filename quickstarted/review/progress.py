@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import Any
 
 from quickstarted.events import Correction, Finding, Origin
@@ -16,8 +17,9 @@ from quickstarted.plan.corrections import correction
 from quickstarted.plan.installing import ADDED
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review.causes import Cause, Kind
-from quickstarted.review.observed import Observed
+from quickstarted.review.observed import Observed, label_of
 
+_EDITORS = ("nano", "vi", "vim", "code")
 _EARLY_BLOCKS = 7
 _MOST_DOUBTS = 200  # that are searched for a name
 
@@ -31,17 +33,49 @@ class Progress:
     saved: dict[str, list[Step]] = field(default_factory=dict)  # a file: the steps that wrote it
     labels: dict[str, Step] = field(default_factory=dict)  # the examples, as tracebacks name them
     unfinished: set[str] = field(default_factory=set)  # names from examples that did not finish
-    made_alike: set[str] = field(default_factory=set)  # those that still hold a value of that kind
+    makers: dict[str, str] = field(default_factory=dict)  # a name: the function that gave its value
+    made_alike: set[str] = field(
+        default_factory=set
+    )  # unfinished, with an earlier value of that kind
     made_a_folder: bool = False
     first_result: Step | None = None
     first_use: Step | None = None  # of the page's package, whether or not it worked
     has_server: bool = False
+    server_is_unsure: bool = False  # the last command had only samples, or could not be tested
+    has_untested: bool = False
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
     has_answered: bool = False  # a request to localhost has succeeded
 
     @cached_property
     def _positions(self) -> dict[Step, int]:
         return {step: index for index, step in enumerate(self.plan.steps)}
+
+    def note(self, observed: Observed) -> None:
+        """Take in what a step has left behind, whether or not it worked."""
+        step = observed.step
+        self.has_server |= observed.serves or bool(re.search(r"&\s*$|\s-d\b", step.command))
+        if step.kind != "visit":
+            has_ended = step.should_serve and observed.result.ok and not self.has_server
+            self.ended_server = observed if has_ended and self.is_near(step) else None
+        if observed.samples and not step.example:
+            what = f"`{step.typed[:60]}` had only a sample to work on"
+            self.doubts.append(Doubt(what, text=step.typed, needs_its_name=True))
+        if step.example:
+            self.labels[label_of(step)] = step
+        elif step.kind == "save":
+            name = str(PurePosixPath(step.file))
+            self.saved[name] = [
+                *(self.saved.get(name, []) if step.file_line > 1 else []),
+                step,
+            ]
+        elif step.kind == "command":
+            means = meaning(step.typed)
+            self.made_a_folder |= bool(means.makes) or means.role == "scaffold"
+            if means.program in _EDITORS and means.operands not in ((), (".",)):
+                what = f"nobody made the edit that `{step.typed}` is for"
+                self.doubts.append(
+                    Doubt(what, (fix(step, "run", "COMMAND THAT MAKES THE EDIT"),), step.typed)
+                )
 
     def steps_before(self, step: Step) -> Sequence[Step]:
         return self.plan.steps[: self._positions[step]]
@@ -57,6 +91,13 @@ class Progress:
         is_node = step.command == "node" if step.example else bool(managers & {*NODE_MANAGERS})
         command = f"npm install{' -g' * is_a_program}" if is_node else "pip install"
         return fix(step, "run", f"{command} {shlex.quote(name)}")
+
+    def takes_for_granted(self, module: str) -> bool:
+        """Whether the page names a package as one that its reader has or needs."""
+        name = rf"\b{re.escape(module)}\b"
+        labels = " ".join(f"{x.block.tab} {x.block.heading}" for x in self.plan.steps[:20])
+        stated = rf"(?:requir|depend|install|need|assum)[^.]{{0,120}}{name}"
+        return bool(re.search(stated, self.plan.prose, re.I) or re.search(name, labels, re.I))
 
     def is_near(self, step: Step) -> bool:
         """Whether the step stands before the first result, or in its section."""

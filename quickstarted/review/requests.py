@@ -47,6 +47,8 @@ def judge(progress: Progress, observed: Observed) -> Finding | None:
         return progress.unproven(observed, f"{what}, and no step left a server running", [start])
     if doubt := progress.doubt_about(Cause(Kind.OTHER)):
         return progress.unproven(observed, f"{what}, and {doubt.what}", doubt.corrections)
+    if status and progress.server_is_unsure:
+        return progress.unproven(observed, f"{what}, and it may need the reader's own files")
     if step.guess or (
         progress.has_answered and progress.page_is_check and not progress.is_near(step)
     ):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from quickstarted.events import Correction, Finding
 from quickstarted.plan.commands import LOCAL_URL, meaning, named_files
@@ -14,14 +13,19 @@ from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review import commands, examples, lint, promises, requests
 from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.review.mismatches import Mismatches, RunAgain
-from quickstarted.review.observed import Observed, label_of
-from quickstarted.review.progress import Progress, fix
+from quickstarted.review.observed import Observed
+from quickstarted.review.progress import Progress
 from quickstarted.review.promises import Outcome
 from quickstarted.review.subject import Subject
 
-_EDITORS = ("nano", "vi", "vim", "code")
+_INTERPRETERS = ("python", "node", "bash", "sh")
 _UNTESTED = re.compile(r"a fragment|it has the placeholder|it needs a project")
 _ASSIGNS_A_CALL = re.compile(r"(\w+) = (?:await |new )*([\w.]+)\(")
+
+
+def _purpose(step: Step) -> tuple[str, ...]:
+    means = meaning(step.typed)
+    return means.program, *means.operands[:1]
 
 
 def _makers(step: Step) -> dict[str, str]:
@@ -42,7 +46,7 @@ class Reviewer:
         self._has_prepared = False
         self._has_installed = False
         self._has_a_result = False
-        self._makers: dict[str, str] = {}  # a name, and the function that gave it its value
+        self._endless: set[tuple[str, ...]] = set()  # commands that are not worth another wait
         self._awaits_a_command = False  # a program was saved, and a command is yet to run it
         self._lost_section: tuple[str, ...] | None = None  # its project was not made or entered
         self._is_stuck = False  # so no later command has what it needs
@@ -64,6 +68,8 @@ class Reviewer:
             self._block_failed = self._block_has_result = False
         if self._lost_section not in (None, step.block.headings):
             self._lost_section = None
+        if step.kind == "command" and _purpose(step) in self._endless:
+            return False
         is_lost = self._lost_section is not None and not step.example
         return not (self._is_stuck or self._block_failed or is_lost)
 
@@ -79,8 +85,13 @@ class Reviewer:
 
     def review(self, observed: Observed) -> list[Finding]:
         step, progress = observed.step, self._progress
-        self._note(observed)
+        self._block_output += observed.result.output[-4000:]
+        self._block_output += "\n" * (len(self._block_output) < 20_000)
+        progress.note(observed)
         failure = self._failure(observed)
+        if step.kind == "command" and not LOCAL_URL.search(step.command):
+            is_untested = failure is not None and failure.kind != "worked"
+            progress.server_is_unsure = is_untested or bool(observed.samples)
         outcomes = list(self._outcomes(observed, failure))
         is_about_it = self._subject.is_used_by(step)
         for outcome in outcomes:
@@ -93,13 +104,21 @@ class Reviewer:
                 failure = self._weighed(observed, failure)
             self._after_a_failure(observed, failure)
             return [replace(failure, compared=len(outcomes))]
+        is_result = self._after_a_success(observed, is_about_it, shows=bool(outcomes))
+        return [
+            progress.finding("worked", observed, is_result=is_result, compared=len(outcomes)),
+            *(progress.finding("friction", observed, why) for why in lint.mistakes(step)),
+        ]
+
+    def _after_a_success(self, observed: Observed, is_about_it: bool, *, shows: bool) -> bool:
+        """Whether the step is a result. `shows`: its output was compared with the page's."""
+        step, progress = observed.step, self._progress
         acts = step.example.acts and not step.origin.passage if step.example else step.role == "use"
         is_aside = bool(step.example and (self._awaits_a_command or step.awaits_a_command))
         self._awaits_a_command = (step.awaits_a_command and not step.example) or (
             is_aside and self._awaits_a_command
         )
-        shows = bool(outcomes) and step.role == "prepare"
-        is_result = is_about_it and not is_aside and (acts or shows)
+        is_result = is_about_it and not is_aside and (acts or (shows and step.role == "prepare"))
         is_a_prelude = step.is_synopsis or (not step.example and meaning(step.typed).asks)
         progress.has_answered |= not step.example and bool(LOCAL_URL.search(step.command))
         self._has_prepared |= step.role != "install" and step.kind == "command"
@@ -112,49 +131,21 @@ class Reviewer:
                 progress.first_result = progress.first_result or step
         if step.example:
             progress.unfinished -= step.example.defines
-            self._makers |= _makers(step)
-        return [
-            progress.finding("worked", observed, is_result=is_result, compared=len(outcomes)),
-            *(progress.finding("friction", observed, why) for why in lint.mistakes(step)),
-        ]
+            progress.makers |= _makers(step)
+        return is_result
 
     def _is_dispensable(self, observed: Observed, failure: Finding, is_an_attempt: bool) -> bool:
         """Whether the main example can show that the page works, although this step failed."""
         step = observed.step
         if step.kind != "command" or not self._progress.page_is_check:
-            return False
+            return bool(step.example and not step.example.acts and failure.kind == "fragment")
         if step.role == "use":
             is_unknown = bool(observed.result.not_found) and failure.kind != "broken"
             is_another_tool = is_unknown and not self._subject.is_named_in(step.typed)
             return not is_an_attempt or step.is_synopsis or step.optional or is_another_tool
-        is_a_download = step.role == "install" or meaning(step.typed).program == "git clone"
-        return is_a_download and self._has_installed
-
-    def _note(self, observed: Observed) -> None:
-        step, progress = observed.step, self._progress
-        self._block_output += observed.result.output[-4000:] + "\n" * (
-            len(self._block_output) < 20_000
-        )
-        progress.has_server |= observed.serves or bool(re.search(r"&\s*$|\s-d\b", step.command))
-        if step.kind != "visit":
-            has_ended = step.should_serve and observed.result.ok and not progress.has_server
-            progress.ended_server = observed if has_ended and progress.is_near(step) else None
-        if step.example:
-            progress.labels[label_of(step)] = step
-        elif step.kind == "save":
-            name = str(PurePosixPath(step.file))
-            progress.saved[name] = [
-                *(progress.saved.get(name, []) if step.file_line > 1 else []),
-                step,
-            ]
-        elif step.kind == "command":
-            means = meaning(step.typed)
-            progress.made_a_folder |= bool(means.makes) or means.role == "scaffold"
-            if means.program in _EDITORS and means.operands not in ((), (".",)):
-                what = f"nobody made the edit that `{step.typed}` is for"
-                progress.doubts.append(
-                    Doubt(what, (fix(step, "run", "COMMAND THAT MAKES THE EDIT"),), step.typed)
-                )
+        means = meaning(step.typed)
+        is_a_download = (means.manager and step.role != "prepare") or means.program == "git clone"
+        return bool(is_a_download) and self._has_installed
 
     def _failure(self, observed: Observed) -> Finding | None:
         step, progress = observed.step, self._progress
@@ -212,8 +203,11 @@ class Reviewer:
         step, progress = observed.step, self._progress
         is_fatal = failure.kind == "broken" or (failure.kind == "unproven" and failure.main_path)
         self.has_failed |= is_fatal
+        if observed.result.timed_out and step.kind == "command" and step.role == "use":
+            self._endless.add(_purpose(step))
         if failure.kind != "broken":
             self._untested.append(failure)
+            progress.has_untested = True
         if step.example:
             errors = (diagnose(each.error) for each in observed.records if each.error)
             has_imported = not any(x.kind == Kind.MODULE or "mport" in x.line for x in errors)
@@ -221,7 +215,9 @@ class Reviewer:
                 *(step.example.imports if has_imported else ())
             }
             progress.made_alike -= step.example.defines
-            progress.made_alike |= {x for x, y in _makers(step).items() if self._makers.get(x) == y}
+            progress.made_alike |= {
+                x for x, y in _makers(step).items() if progress.makers.get(x) == y
+            }
         else:
             is_basis = step.role != "use" and failure.kind != "fragment"
             self._block_failed = not observed.is_late and (is_fatal or is_basis)
@@ -232,7 +228,9 @@ class Reviewer:
             what = f"the step at {place_of(step.block, step.origin)} did not work"
             is_install = step.role == "install"
             lacks_input = failure.kind == "fragment" or diagnose(observed.result.output).file_name
+            is_a_script = observed.in_the_project or meaning(step.typed).program in _INTERPRETERS
             is_on_its_own = bool(lacks_input) and step.role == "use" and not step.example
+            is_on_its_own &= not is_a_script  # which could have done anything
             text = step.typed if is_install or is_on_its_own else ""
             doubt = Doubt(what, failure.corrections, text, is_install, needs_its_name=is_on_its_own)
             progress.doubts.append(doubt)

@@ -52,7 +52,12 @@ class Findings:
     def obstacle(self) -> ev.Finding | None:
         """What kept the main path from being tested."""
         failures = (each for each in self.all if each.kind in ("broken", "unproven"))
-        return next((each for each in failures if each.main_path and each not in self.gaps), None)
+        needed = (x for x in failures if x.main_path or (x.step and not self._has_a_result))
+        return next((each for each in needed if each not in self.gaps), None)
+
+    @cached_property
+    def _has_a_result(self) -> bool:
+        return any(each.is_result for each in self.all)
 
     @property
     def doubt_of_the_check(self) -> ev.Finding | None:
@@ -102,17 +107,12 @@ class Findings:
         return "\n    ".join([*lines, *self._way_round(finding)])
 
     def _way_round(self, finding: ev.Finding) -> list[str]:
-        """A correction that needs the user's own words, or may not do, has a plain alternative."""
+        """Where a later example worked, leaving the step out lets that one decide."""
         skip = finding.leave_out
-        has_a_result = any(each.is_result for each in self.all)
-        if not (skip and has_a_result and self._timeline.start.page_only and skip.comment):
+        if not (skip and skip.comment and self._has_a_result and self._timeline.start.page_only):
             return []
-        if skip in finding.corrections:
-            return []
-        return [
-            f"Or leave it out, with this above the block at {skip.file}:{skip.line}:",
-            skip.comment,
-        ]
+        lead = f"Or leave it out, with this above the block at {skip.file}:{skip.line}:"
+        return [] if skip in finding.corrections else [lead, skip.comment]
 
     def friction(self) -> Iterator[Friction]:
         for finding in (each for each in self.all if each.kind == "friction"):

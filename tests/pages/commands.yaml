@@ -366,3 +366,17 @@ the-first-example-that-can-run-is-held-to-its-output:
     $ python -c "print('total:', 1 + 2)"
     total: 4
     ```
+a-wizard-insists-on-a-project-name:
+  page: |
+    ```sh
+    python -c "while not (name := input('Project name: ')): pass"
+    ```
+a-script-that-was-not-tested-explains-what-follows:
+  untested: serve.py
+  page: |
+    ```sh
+    python serve.py
+    ```
+    ```sh
+    python -c "open('made-by-serve')"
+    ```

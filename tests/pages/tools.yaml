@@ -56,6 +56,7 @@ a-download-that-the-example-does-without:
     pip install tabulate
     git clone https://git.test/samples
     ```
+    ## Usage
     ```sh
     echo a b | tabulate
     ```
@@ -68,4 +69,11 @@ a-step-can-be-left-out-for-the-next:
     ```
     ```python
     print(len("a"))
+    ```
+a-download-that-fails-is-no-result:
+  untested: git.test
+  page: |
+    ```sh
+    pip install tabulate
+    git clone https://git.test/samples
     ```

@@ -60,6 +60,8 @@ def test_no_row_is_lost_around_a_redraw_in_long_output():
         ("◆  Project name:\n│  demo\n└\n", "◇  Project name:\n│  site", "site"),
         ("? Project name: › demo", "✔ Project name: … site", "site"),
         ("◆  Pick:\n│  ● A\n│  ○ B\n└\n", "? Pick: › - Use arrow-keys.\n    A\n❯   B", "B"),
+        ("▲  Folder:\n│  demo\n└  Required!\n", "◇  Folder:\n│  site", "site"),
+        ("   dir   Where to?\n         ./demo", "dir   Where to? ./site", "./site"),
     ],
 )
 def test_an_answer_is_read_from_the_transcript(screen, page, answer):

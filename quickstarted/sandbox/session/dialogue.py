@@ -23,6 +23,14 @@ _MAX_ANSWERS = 500
 _MAX_OPTIONS = 100
 _REDRAW_SECONDS = 5
 _TOGGLE = re.compile(r"\b(?:no / yes)\s*$", re.IGNORECASE)
+_PROJECT_NAME = re.compile(
+    r"(?i)\b(?:project|app|site)\b.*\b(?:name|directory|folder)\b|\bname\b.*\b(?:project|app)\b"
+)
+_ANY_NAME = "my-project"
+
+
+def _is_asked_again(question: Question, last: tuple[str, str]) -> bool:
+    return Question(last[0]).stem == question.stem
 
 
 class Dialogue:
@@ -43,6 +51,9 @@ class Dialogue:
     def answer(self, question: Question) -> bool:
         """Type an answer. False means that there is none, and the command must be stopped."""
         answer = self._answers.to(question)
+        is_refused = self.answered[-1:] and _is_asked_again(question, self.answered[-1])
+        if not answer and is_refused and _PROJECT_NAME.search(question.stem):
+            answer = _ANY_NAME
         turn = (question.text, answer)
         self._repeats = [*self._repeats, turn] if turn in self._repeats else [turn]
         if len(self._repeats) > _MAX_REPEATS or len(self.answered) >= _MAX_ANSWERS:

@@ -147,8 +147,9 @@ class Foreground:
             return False
         if activity.readers:
             return self._quiet >= (5 if activity.connected else 1)
-        waits = self._quiet >= 3 and not activity.connected
-        return waits and (self._is_raw() or self._polls_terminal())
+        if activity.connected:  # a launcher may keep its connection to the registry open
+            return self._quiet >= 20 and self._is_raw()
+        return self._quiet >= 3 and (self._is_raw() or self._polls_terminal())
 
     def _shell_at_prompt(self, activity: Activity, rows: list[str]) -> str | None:
         parents = {process.parent for process in activity.processes}

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from quickstarted.sandbox.base import PageCommand
 
 _ROWS = 30
-_ACTIVE = re.compile(r"\s*(?:◆|\?|\[\?\])\s+\S")  # how wizards mark the open question
+_ACTIVE = re.compile(
+    r"\s*(?:◆|▲(?=.*[?:]\s*$)|\?|\[\?\])\s+\S"
+)  # how wizards mark the open question
 _PROMPT = re.compile(r"[:?>\])»›❯$#%=]\s*$|\?\s|:\s+\S+$")
 _ASKS = re.compile(r"[?:]\s*(?:[(\[][^)\]]*[)\]]\s*)?$")
 _ANY_KEY = re.compile(r"\b(?:press|hit)\W+(?:enter|return|any key|a key)\b", re.IGNORECASE)
@@ -64,6 +66,8 @@ def find_question(rows: Sequence[str], *, surely_reads: bool) -> Question | None
         if (_ACTIVE.match(rows[index]) and _is_open(below)) or (is_menu and not surely_reads):
             return Question(rows[index].strip(), below, in_wizard=True)
     before = next((row.strip() for row in reversed(rows[:-1]) if row.strip()), "")
+    if _ASKS.search(before) and rows[-1].startswith("    ") and last:
+        return Question(before, [last], in_wizard=True)  # its default stands below it
     if last and not re.search(r"\w", last) and last != ">>>" and _ASKS.search(before):
         return Question(before, on_own_row=True)
     if last:

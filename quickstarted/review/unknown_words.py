@@ -1,0 +1,54 @@
+"""Whether a program has refused an option or a subcommand that the page gives."""
+
+from __future__ import annotations
+
+import re
+
+from quickstarted.plan.commands import meaning, words_of
+from quickstarted.review.causes import Cause, Kind
+from quickstarted.review.observed import Observed
+from quickstarted.shell.syntax import unquoted_parts
+
+_DENIES = re.compile(
+    r"(?i)\b(?:not?|un(?:known|recogni.ed|expected|able)|invalid|cannot|enoent)\b|n't"
+)
+_NO_SUCH_OPTION = re.compile(
+    r"(?i)\b(?:un(?:known|recogni.ed|expected)|no such|not a (?:valid|known|supported))\b.{0,20}"
+    r"\b(?:option|flag|argument|parameter|switch)"
+    r"|\b(?:option|flag|argument)\b.{0,60}(?:not (?:recogni|supported|exist)|n't exist|is unknown)"
+)
+# A program without such a subcommand takes the word for a file.
+_VERBS = words_of(
+    "run compile generate lint check format convert read create start serve analyze analyse parse "
+    "validate render scan list show exec execute fix update"
+)
+
+
+def unknown_word(observed: Observed) -> Cause | None:
+    """An option or a subcommand that the program does not have, however its error words that."""
+    step, lines = observed.step, observed.result.output.split("\n")[-200:]
+    if step.role != "use" or lines[0].startswith("Traceback"):
+        return None
+    flags = re.findall(r"(?<!\S)--([a-z][\w-]+)", unquoted_parts(step.typed))
+    word = next(iter(meaning(step.typed).operands), "")
+    for line in filter(_DENIES.search, (each.strip()[:400] for each in lines)):
+        said = re.findall(r"[\w-]+", re.sub(r"(?<!\w)-+", "", line))
+        if _NO_SUCH_OPTION.search(line) and (flag := next((x for x in flags if x in said), "")):
+            return Cause(Kind.API, f"--{flag}", line)
+        if not re.fullmatch(r"[a-z][a-z-]+", word):
+            continue
+        if re.fullmatch(r"(?i)\W*(?:\w+\W+){0,2}command not found\W*", line) and ": " not in line:
+            return Cause(Kind.API, word, line)
+        if word in said:
+            is_a_command = re.search(rf"(?i)\b(?:command|action)\W+{word}\b", line)
+            is_taken_for_a_file = re.search(rf"(?:['\"`/]|: ){word}(?:['\"`:]|$)", line)
+            if is_a_command or (is_taken_for_a_file and word in _VERBS):
+                return Cause(Kind.API, word, line)
+    return None
+
+
+def is_typed(name: str, observed: Observed) -> bool:
+    """Whether what the program does not know is an option or a subcommand that the page gives."""
+    words = re.findall(r"[\w-]+", unquoted_parts(observed.step.typed))
+    is_ours = any(name in each for each in observed.samples)
+    return not is_ours and name.partition("=")[0].lstrip("-") in (x.lstrip("-") for x in words)
