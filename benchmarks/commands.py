@@ -112,7 +112,7 @@ def gateway(project):
     row("1 GB over TLS through the gateway", f"{statistics.median(speeds):.0f} MB/s; {memory}")
     project.task(replay=["pip install flask", "touch done"])
     row("16 installs on 8 workers", peaks(project, "--repeat", "16", "--workers", "8"))
-    project.task(replay=["head -c 500M /dev/zero", "touch done", "curl http://a.test; sleep 1"])
+    project.task(replay=["head -c 500M /dev/zero", "touch done", "curl a.test || sleep 1"])
     row("A command that prints 500 MB", peaks(project))
 
 
