@@ -1,5 +1,8 @@
 # The first process on a pty. It gives the reader's shell what a login would, and outlives it, so
 # that background jobs keep their terminal.
+# It prints nothing until the host presses Ctrl-D: earlier output may arrive with the engine's HTTP
+# headers, and be lost in their buffer.
+read -r _
 stty cols "$__qs_columns" rows "$__qs_rows"
 cd /workspace || { mkdir /workspace && cd /workspace; }
 : "${USER:=$(id -un)}"
