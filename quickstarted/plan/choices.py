@@ -52,6 +52,8 @@ def skip_sections(parts: Sequence[Part]) -> None:
             is_theirs = "your" in heading.lower()
             if not is_theirs and (about_it or cues.NOT_FOR_NEWCOMERS.search(heading)):
                 reasons[part] = f'under "{heading}", which is not for a first use'
+            elif part.example and cues.ANOTHER_RUNTIME.match(heading):
+                reasons[part] = f'under "{heading}", which is not for Node'
         lead = cues.last_sentence(part.block.before)
         is_open = part.is_block and not (part.is_chosen or part.skipped or part.kind == "output")
         if is_open and cues.NOT_FOR_THIS_READER.search(lead):

@@ -27,6 +27,9 @@ ABOUT_THE_REPOSITORY = _cue(
     r"|(?:run(?:ning)? (?:the )?)?(?:unit )?test(?:s|ing)?"
     r"|build(?:ing)?(?: (?:the )?(?:docs|documentation))?)\W*$"
 )
+ANOTHER_RUNTIME = _cue(
+    r"^\W*(?:(?:in|for|with|using) )?(?:the |a )?(?:AMD|RequireJS|browsers?|Deno|Bun|CDN)\W*$"
+)
 ALTERNATIVE = _cue(r"^\W*(?:or\b|alternatively|otherwise|if you (?:prefer|would rather))")
 OTHER_SYSTEM = _cue(r"\b(?:windows|mac ?os|os ?x|powershell|fedora|centos|arch linux|freebsd)\b")
 THIS_SYSTEM = _cue(r"\b(?:linux|unix|ubuntu|debian|posix|bash|wsl|all platforms)\b")

@@ -37,8 +37,14 @@ _WRITES = re.compile(
 )
 _SOME_PATH = re.compile(r"(?<![\w/.-])(?:\.?/)?((?:some/)?path/to(?:/[\w.*-]+)*)/?")
 _GLOB = re.compile(r"(?<![\w/*.-])(?:\./)?((?:\w[\w-]*/)*)(?:\*\*/)?\*\.\{?(\w+)")
-_FOLDERS = {"src": "", "lib": "", "public": "index.html"}  # and what they hold, if that is known
+_FOLDERS = {
+    "src": "",
+    "lib": "",
+    "docs": "index.md",
+    "public": "index.html",
+}  # and what they hold, if that is known
 _STAND_IN = re.compile(r"(?i)(?:your|my|some)[\w-]*(?:module|script|dir|directory|folder|project)")
+_HERE = re.compile(r"\bfiles\b.{0,30}\bcurrent\s+(?:working\s+)?(?:directory|folder)", re.DOTALL)
 _FOLDER = re.compile(r"(?i)dir|folder")
 _FILE = re.compile(r"(?i)file|path|input|source|src|script|glob|pattern|entry|\.\w+\W*$")
 _OUTPUT = re.compile(r"(?i)out|dest|target")
@@ -81,6 +87,8 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
                     synopses += _fill_in(part, each, ending)
                 if not each.skipped:
                     each.samples = the_readers(_of_a_command(each, ending))
+                    if made <= {""} and not each.samples and _scans_the_folder(part, each):
+                        each.samples = (f"sample.{ending}",)
                     each.samples += ("package.json",) * (reads_a_manifest and made <= {""})
             made.update(made_files(each.text) if not each.skipped else ())
         if part.kind == "example":
@@ -91,6 +99,10 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
             )
 
 
+def _scans_the_folder(part: Part, typed: Typed) -> bool:
+    return "." in typed.meaning.operands or bool(_HERE.search(part.block.before[-200:]))
+
+
 def _is_input(part: Part) -> bool:
     return part.kind == "file" and not part.skipped and not _NOT_AN_INPUT.search(part.file)
 
@@ -99,6 +111,7 @@ def _usual_ending(parts: Sequence[Part]) -> str:
     """The kind of file that the page's tool works on."""
     uses = [each for part in parts for each in part.commands if each.meaning.role == "use"]
     names = (x for each in uses for x in named_files(each.text) if not _NOT_AN_INPUT.search(x))
+    names = (name for name in names if not name.endswith((".cfg", ".ini", ".toml")))
     if endings := Counter(PurePosixPath(x).suffix[1:] for x in names if "." in x).most_common(1):
         return endings[0][0]
     packages = " ".join(sorted(installed_packages(parts)))
@@ -145,7 +158,9 @@ def _of_a_command(typed: Typed, ending: str) -> Iterator[str]:
     for word in filter(_STAND_IN.fullmatch, folders):
         is_a_folder = _FOLDER.search(word) or "project" in word
         names.append(f"{word}/sample.{ending}" if is_a_folder else f"{word}.{ending}")
-    names += [f"{x}/{_FOLDERS[x] or f'sample.{ending}'}" for x in folders if x in _FOLDERS]
+    for folder in folders:
+        if (held := _FOLDERS.get(folder.rpartition("/")[2])) is not None:
+            names.append(f"{folder}/{held or f'sample.{ending}'}")
     yield from (name for name in names if not _NOT_AN_INPUT.search(name))
 
 

@@ -25,7 +25,7 @@ class Kind(Enum):
 _Q = "['\"`‘’]"  # noqa: RUF001
 _NAME = r"(?P<name>[^\s'\"`‘’,]+)"  # noqa: RUF001
 _PLAIN_VALUES = "NoneType|str|int|float|list|dict|tuple|bytes|ellipsis|function"
-_MISSING_SCRIPT = rf"(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)"
+_MISSING_SCRIPT = re.compile(r'(?i:missing script)|Command "\S+" not found')
 # The first kind with a match decides.
 _PATTERNS = {
     Kind.NAME: (
@@ -44,7 +44,7 @@ _PATTERNS = {
         rf"Package subpath '{_NAME}' is not defined",
         r"No module named '(?P<name>(?!path\.|your|my)\w+\.[\w.]+)'",
         rf"Cannot find module '{_NAME}/node_modules/",
-        _MISSING_SCRIPT,
+        rf"(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)",
         r"(?i:\b(?:unknown|unrecogni[sz]ed|no such|invalid|bad|illegal|unexpected|unsupported)"
         rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b)"
         rf":? *{_Q}?(?P<name>[\w=-]*)",
@@ -62,6 +62,7 @@ _PATTERNS = {
     ),
     Kind.MACHINE: (
         r"ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ETIMEDOUT|fetch failed",
+        r"\bspawn \S+ ENOENT",
         r"(?i:connection refused|connect call failed|could(?:n't| not) connect|failed to connect"
         r"|address already in use|name or service not known|temporary failure in name resolution"
         r"|network is unreachable|cannot connect to)",
@@ -106,7 +107,7 @@ class Cause:
 
     @property
     def is_a_missing_script(self) -> bool:
-        return bool(re.search(_MISSING_SCRIPT, self.line))
+        return bool(_MISSING_SCRIPT.search(self.line))
 
     @property
     def file_name(self) -> str:

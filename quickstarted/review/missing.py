@@ -12,7 +12,7 @@ from quickstarted.plan import cues
 from quickstarted.plan.commands import made_files, meaning, named_files, words_of
 from quickstarted.plan.kinds import is_misspelt
 from quickstarted.plan.steps import Step
-from quickstarted.review.causes import Cause, Kind, frames
+from quickstarted.review.causes import Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
 from quickstarted.review.progress import Progress, fix
 from quickstarted.task.tools import tool_for
@@ -34,7 +34,8 @@ def wants_a_project(progress: Progress, observed: Observed) -> bool:
     """A tool says that it has nothing to work on, and the page has indeed given it nothing."""
     output = observed.result.output
     is_empty = not (progress.saved or progress.made_a_folder) and observed.step.role == "use"
-    return is_empty and bool(_OF_A_PROJECT.search(output[-1500:])) and not frames(output)
+    said = diagnose(output).line if frames(output) else output[-1500:]
+    return is_empty and bool(_OF_A_PROJECT.search(said))
 
 
 def unsupplied_file(progress: Progress, observed: Observed) -> str | None:

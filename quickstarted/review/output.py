@@ -126,7 +126,11 @@ def _leading_literal(text: str) -> str:
 
 
 def _unquoted(text: str) -> str:
-    return re.sub(r"\\(.)", lambda m: {"n": "\n", "t": "\t"}.get(m[1], m[1]), text[1:-1])
+    def plain(escape: re.Match[str]) -> str:
+        code = escape[1]
+        return chr(int(code[1:], 16)) if code[1:] else {"n": "\n", "t": "\t"}.get(code, code)
+
+    return re.sub(r"\\(u[\da-fA-F]{4}|x[\da-fA-F]{2}|.)", plain, text[1:-1])
 
 
 def _atoms(text: str) -> list[str]:
@@ -160,7 +164,13 @@ def _is_close(shown: str, actual: str) -> bool:
     return bool(is_short_for_it) or abs(wanted - got) <= abs(got) * 1e-9
 
 
+def _bare(text: str) -> str:
+    return re.sub(r"""['"\s]""", "", text)
+
+
 def _compare_data(shown: str, actual: str) -> Match:
+    if "[Function" in actual and re.search(r"=>|\bfunction\b", shown):  # written as its source
+        return Match.UNLIKE
     if _shape(shown) != _shape(actual):
         return Match.SAME if _atoms(shown) == _atoms(actual) else Match.UNLIKE
     shown = shown if _shape(shown) == "string" else _REMARK.sub("", shown)
@@ -175,7 +185,7 @@ def _compare_data(shown: str, actual: str) -> Match:
     is_cut = bool(_ELLIPSIS.search(shown))
     is_sequence = not re.search(r"[{=]|\w\(", _ATOM.sub(lambda m: m["type"] or "", shown + actual))
     if missing:
-        is_mostly_other = len(missing) > max(2, len(wanted) / 2)
+        is_mostly_other = len(missing) > max(2, len(wanted) / 2) or _bare(shown) == _bare(actual)
         return Match.UNLIKE if is_mostly_other or not (extra or is_sequence) else Match.DIFFERS
     if is_cut:
         return Match.SAME

@@ -71,7 +71,11 @@ class Progress:
         elif step.kind == "command":
             means = meaning(step.typed)
             self.made_a_folder |= bool(means.makes) or means.role == "scaffold"
-            if means.program in _EDITORS and means.operands not in ((), (".",)):
+            if (
+                means.program in _EDITORS
+                and means.operands not in ((), (".",))
+                and " --" not in step.typed
+            ):
                 what = f"nobody made the edit that `{step.typed}` is for"
                 self.doubts.append(
                     Doubt(what, (fix(step, "run", "COMMAND THAT MAKES THE EDIT"),), step.typed)
@@ -118,7 +122,7 @@ class Progress:
         is_said = page_says(step, cues.NOT_TODAYS_WAY) or cues.NOT_TODAYS_WAY.search(
             step.block.heading
         )
-        is_hinted = not self.is_near(step) and page_says(step, cues.PERHAPS_NOT_TODAYS_WAY)
+        is_hinted = not self.is_early(step) and page_says(step, cues.PERHAPS_NOT_TODAYS_WAY)
         return bool(is_said or is_hinted)
 
     def finding(self, kind: Any, observed: Observed, reason: str = "", **fields: Any) -> Finding:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -192,6 +193,7 @@ def _outcome(
             and promise.certainty == "likely"
             and len(rows[0].split()) < 3
             and not re.search(r"\d", rows[0])
+            and not difflib.get_close_matches(rows[0].strip(), [found.printed.strip("'\"")], 1, 0.8)
         ):
             return
     origin = replace(promise.origin, line=promise.origin.line + found.row)

@@ -138,7 +138,7 @@ class Reviewer:
         """Whether the main example can show that the page works, although this step failed."""
         step = observed.step
         if step.kind != "command" or not self._progress.page_is_check:
-            return bool(step.example and not step.example.acts and failure.kind == "fragment")
+            return bool(step.example and not step.example.acts and failure.kind != "broken")
         if step.role == "use":
             is_unknown = bool(observed.result.not_found) and failure.kind != "broken"
             is_another_tool = is_unknown and not self._subject.is_named_in(step.typed)

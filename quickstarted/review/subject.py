@@ -45,6 +45,8 @@ class Subject:
         means = meaning(step.typed)
         if any(words[0] in _FETCHES_A_TOOL for words in calls(step.typed)):
             return self.is_named_in(step.typed)
+        if means.program == "pre-commit":  # which most tools' pages mention in passing
+            return self._packages == {"pre-commit"}
         if means.program in ("curl", "wget"):
             return bool(LOCAL_URL.search(step.typed))
         return bool(means.manager) or means.program not in _HELPERS

@@ -17,6 +17,7 @@ _NO_SUCH_OPTION = re.compile(
     r"\b(?:option|flag|argument|parameter|switch)"
     r"|\b(?:option|flag|argument)\b.{0,60}(?:not (?:recogni|supported|exist)|n't exist|is unknown)"
 )
+_NO_SUCH_VALUE = re.compile(r"(?i)did you mean|invalid choice|must be one of|is not one of")
 # A program without such a subcommand takes the word for a file.
 _VERBS = words_of(
     "run compile generate lint check format convert read create start serve analyze analyse parse "
@@ -27,14 +28,21 @@ _VERBS = words_of(
 def unknown_word(observed: Observed) -> Cause | None:
     """An option or a subcommand that the program does not have, however its error words that."""
     step, lines = observed.step, observed.result.output.split("\n")[-200:]
-    if step.role != "use" or lines[0].startswith("Traceback"):
+    if step.role != "use":
         return None
-    flags = re.findall(r"(?<!\S)--([a-z][\w-]+)", unquoted_parts(step.typed))
+    if lines[0].startswith("Traceback"):  # whose quoted code may have any words in it
+        lines = [line for line in lines if not line.startswith(" ")]
+    typed = re.split(r"[\s=]+", unquoted_parts(step.typed))
+    flags = [each[2:] for each in typed if re.fullmatch(r"--[a-z][\w-]+", each)]
     word = next(iter(meaning(step.typed).operands), "")
     for line in filter(_DENIES.search, (each.strip()[:400] for each in lines)):
         said = re.findall(r"[\w-]+", re.sub(r"(?<!\w)-+", "", line))
         if _NO_SUCH_OPTION.search(line) and (flag := next((x for x in flags if x in said), "")):
             return Cause(Kind.API, f"--{flag}", line)
+        for quoted in re.findall(r"""['"`](-{0,2}[a-z][\w-]+)['"`]""", line):
+            is_a_file = quoted.startswith("--") and "no such file" in line.lower()
+            if quoted in typed[1:] and (is_a_file or _NO_SUCH_VALUE.search(line)):
+                return Cause(Kind.API, quoted, line)
         if not re.fullmatch(r"[a-z][a-z-]+", word):
             continue
         if re.fullmatch(r"(?i)\W*(?:\w+\W+){0,2}command not found\W*", line) and ": " not in line:

@@ -33,7 +33,6 @@ __all__ = [
     "example_files",
     "load_draft",
     "load_each",
-    "load_one",
     "load_task",
     "load_tasks",
 ]
@@ -65,14 +64,6 @@ def load_tasks(arguments: list[str], examples: list[str], config: Config) -> lis
     if errors := [result for result in results if isinstance(result, TaskError)]:
         raise TaskError(problem for error in errors for problem in error.problems)
     return [result.task for result in results if isinstance(result, Loaded)]
-
-
-def load_one(argument: str | None, examples: list[str], config: Config) -> Task:
-    """The task of a command that takes just one."""
-    tasks = load_tasks([argument] if argument else [], examples, config)
-    if len(tasks) > 1:
-        raise UsageError(f"This command takes one task, but there are {len(tasks)}. Name its file.")
-    return tasks[0]
 
 
 def load_each(

@@ -151,3 +151,15 @@ a-failed-variant-hides-no-missing-method:
     ```js
     url.format()
     ```
+a-bare-word-that-is-nearly-the-value:
+  gap: some_name
+  page: |
+    ```js
+    'some name'.replace(' ', '-') // some_name
+    ```
+a-function-is-shown-as-its-source:
+  friction: "count: () => 20"
+  page: |
+    ```js
+    Object.assign({ a: 1 }, { count: () => 20 }) //=> { a: 1, count: () => 20 }
+    ```

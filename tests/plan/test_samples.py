@@ -50,3 +50,7 @@ def test_no_sample_hides_a_file_that_the_page_should_supply(before):
 @pytest.mark.parametrize("options", [{"is_check": False}, {"prepared": True}])
 def test_a_task_with_its_own_check_or_files_gets_no_samples(options):
     assert last_step("$ acme a.md", **options).samples == ()
+
+
+def test_a_tool_that_scans_the_folder_finds_a_sample_there():
+    assert last_step("$ acme .").samples == ("sample.css",)

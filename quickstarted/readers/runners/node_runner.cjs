@@ -45,6 +45,7 @@ function report(error, line, expected) {
       return number ? `${label}:${number}` : label;
     });
   text = text.replace(/^.*__qs\..*\n *\^+\n/m, ""); // a quoted line with our own additions
+  text = text.replace(/^CommonJS modules can always[^]*?\n\n[^]*?\n\n/m, ""); // it quotes them too
   const rows = text.split("\n").filter((row) => !/node_runner|[( ]node:internal/.test(row));
   console.error(rows.join("\n"));
   const message = rows.filter((row) => !/^ +at /.test(row)).join("\n");
