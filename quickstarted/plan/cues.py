@@ -86,7 +86,8 @@ SEE_BELOW = _cue(
     r"(?: (?:something like |output like )?(?:this|the following)(?: output)?)?\W*$"
 )
 EDIT = _cue(
-    r"\b(?:add|append|insert|put|paste|create|save|edit|update|modify|change|replace|configure)\b"
+    r"\b(?:add|append|insert|put|paste|create|save|edit|update|modify|change|replace|configure"
+    r"|correct)\b"
 )
 _OUTPUT = _cue(
     r"\b(?:outputs?|print(?:s|ed|ing)?|displays?|(?:should|will|'ll|would|you) (?:see|get)|shows?"

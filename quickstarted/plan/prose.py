@@ -131,7 +131,8 @@ class _ProseReader:
         if text in self._typed or not self._shell.is_command(text) or placeholders(text):
             return False
         means = meaning(text)
-        if " " not in text and not re.search(rf"(?i)\brun(?:ning)? `{re.escape(text)}`", sentence):
+        is_run = re.search(rf"(?i)\brun(?:ning)? `{re.escape(text)}`", sentence)
+        if " " not in text and (not is_run or (text in self._installed and self._has_example)):
             return False  # only the name of a package
         if means.role == "install" and means.packages:
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)

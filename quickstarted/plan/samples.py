@@ -149,6 +149,8 @@ def _of_a_command(typed: Typed, ending: str) -> Iterator[str]:
     typed.runs_as = typed.runs_as or (text if text != typed.text else "")
     written = made_files(text)
     names = [x for x in named_files(text) if x in text and x not in written]
+    programs = {words[0] for words in calls(text)}
+    names = [name for name in names if name.rpartition("/")[2] not in programs]
     names += [f"{folder}sample.{suffix}" for folder, suffix in _GLOB.findall(text)]
     for path in map(PurePosixPath, _SOME_PATH.findall(text)):
         if str(path) not in names and "*" not in str(path):

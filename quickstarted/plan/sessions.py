@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from quickstarted.plan.examples import Example
 from quickstarted.plan.steps import Step
 
 _SUBMODULE = re.compile(r"(?m)^import (\w+(?:\.\w+)+)$")
@@ -25,6 +26,15 @@ def link(steps: Sequence[Step], packages: frozenset[str]) -> None:
         members[-1].ends_session = True
 
 
+def _keep_the_first_import(example: Example, offered: dict[str, list[str]]) -> None:
+    """A reader takes one of the imports that a page offers for a name, and not each in turn."""
+    for name in example.defines:
+        is_offered = name in example.imports and not example.acts
+        offered[name] = [*offered.get(name, []), example.imports[name]] if is_offered else []
+    firsts = {offered[name][0] for name in example.uses if len(set(offered.get(name, ()))) > 1}
+    example.prelude = "\n".join(filter(None, [example.prelude, *sorted(firsts)]))
+
+
 def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
     leader = list(range(len(steps)))
 
@@ -41,6 +51,7 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
             if not words or words & named:  # an import of the page's own package, further down
                 first_import[name] = statement
     made_by: dict[str, int] = {}
+    offered: dict[str, list[str]] = {}  # a name, and the ways to import it that stand in a row
     submodules: set[str] = set()  # that an earlier example has imported
     for index, step in enumerate(steps):
         example = step.example
@@ -63,6 +74,7 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
         late += sorted(f"import {name}" for name in submodules if f"{name}." in example.source)
         submodules.update(_SUBMODULE.findall(example.source))
         example.prelude = "\n".join(filter(None, [example.prelude, *late]))
+        _keep_the_first_import(example, offered)
         made_by |= dict.fromkeys(example.defines, index)
         if example.is_transcript or step.origin.passage:
             made_by[""] = index

@@ -16,7 +16,9 @@ from quickstarted.review.output import TERMINAL, Match, compare
 from quickstarted.review.progress import Progress, fix, page_says
 
 _SHOWS_A_FAILURE = re.compile(
-    r"(?<!\b0 )(?<!\bno )(?:error|exception|fail(?:ed|ure)|fatal|invalid|problem|denied)s?\b", re.I
+    r"(?<!\b0 )(?<!\bno )(?:error|exception|fail(?:ed|ure)?|fatal|invalid|problem|denied)s?\b"
+    r"(?!:? +0\b)",
+    re.I,
 )
 _CHECKER = re.compile(r"lint\b|flake|\b(?:ruff|mypy|pyright|bandit|check)\b|spell\b")
 _ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
@@ -51,9 +53,9 @@ def has_found_faults(observed: Observed) -> bool:
     is_a_report = re.search(
         r"\b[1-9]\d* (?:problem|error|issue|warning|file)s?\b|\.\w+:\d+:\d+", result.output
     )
-    return bool(is_a_checker and is_a_report) and not (
-        _ERROR_NAME.search(result.output) or step.shown or diagnose(result.output).kind == Kind.API
-    )
+    is_as_shown = _shows_another_error(step) and _SHOWS_A_FAILURE.search(result.output)
+    has_broken = _ERROR_NAME.search(result.output) or diagnose(result.output).kind == Kind.API
+    return bool(is_a_checker and (is_as_shown if step.shown else is_a_report)) and not has_broken
 
 
 def has_crashed(progress: Progress, observed: Observed) -> bool:

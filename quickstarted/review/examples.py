@@ -139,7 +139,8 @@ def _something_missing(
             return "broken", f"{cause.line}, and the page never imports it"
         if _lacks_an_import(progress, step, cause.name, error, every):
             return "broken", cause.line
-        code = "; ".join(x.rstrip(";") for x in observed.imports) or f"{cause.name} = VALUE"
+        value = '"Hello"' if re.search(r"(?i)(?:text|string|str)$", cause.name) else "VALUE"
+        code = "; ".join(x.rstrip(";") for x in observed.imports) or f"{cause.name} = {value}"
         define = fix(step, "prelude", code)
         return "fragment", f"it uses `{cause.name}`, which the page does not define", define
     if cause.kind == Kind.MODULE:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
@@ -17,6 +18,7 @@ from quickstarted.review.progress import Progress
 from quickstarted.review.promises import Outcome
 
 RunAgain = Callable[[Sequence[Step], str], list[Record]]
+_YEAR = re.compile(r"\b20\d\d\b")
 # The value may depend on a setting or a file that the example only speaks of.
 _AMBIENT = re.compile(
     r"(?i)\b(?:export|env|environ\w*|assum\w+|given|suppose|config\w*|files?|open)\b"
@@ -62,10 +64,12 @@ class Mismatches:
         steady = self._steady(run_again)
         # A page on which most values differ shows them only as an illustration.
         is_illustration = len(self._found) > max(2, self._matches)
-        for outcome in self._found:
-            if steady.get(id(outcome)) is False:
-                continue
+        varying = {id(x) for x in self._found if steady.get(id(x)) is False or _is_of_today(x)}
+        # A clock that changes one value of an example may change its neighbours more slowly.
+        restless = {each.observed.number for each in self._found if id(each) in varying}
+        for outcome in (each for each in self._found if id(each) not in varying):
             is_sure = id(outcome) in self._sure and steady.get(id(outcome)) and not is_illustration
+            is_sure = is_sure and outcome.observed.number not in restless
             yield self._progress.finding(
                 "broken" if is_sure else "friction",
                 outcome.observed,
@@ -94,6 +98,12 @@ class Mismatches:
                 if first and second:
                     steady[id(outcome)] = first == second
         return steady
+
+
+def _is_of_today(outcome: Outcome) -> bool:
+    """Whether a date has this year in it, where the page shows another."""
+    shown, printed = (set(_YEAR.findall(text)) for text in (outcome.shown, outcome.printed))
+    return bool(shown) and time.strftime("%Y") in printed - shown
 
 
 def _values(outcome: Outcome, records: Sequence[Record]) -> list[tuple[str, Sequence[str]]]:

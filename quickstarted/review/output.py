@@ -185,7 +185,8 @@ def _compare_data(shown: str, actual: str) -> Match:
     is_cut = bool(_ELLIPSIS.search(shown))
     is_sequence = not re.search(r"[{=]|\w\(", _ATOM.sub(lambda m: m["type"] or "", shown + actual))
     if missing:
-        is_mostly_other = len(missing) > max(2, len(wanted) / 2) or _bare(shown) == _bare(actual)
+        is_mostly_other = len(missing) > max(2, len(wanted) / 2)
+        is_mostly_other |= not is_sequence and _bare(shown) == _bare(actual)  # but for its quotes
         return Match.UNLIKE if is_mostly_other or not (extra or is_sequence) else Match.DIFFERS
     if is_cut:
         return Match.SAME

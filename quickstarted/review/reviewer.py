@@ -9,6 +9,7 @@ from dataclasses import replace
 from quickstarted.events import Correction, Finding
 from quickstarted.plan.commands import LOCAL_URL, meaning, named_files
 from quickstarted.plan.parts import place_of
+from quickstarted.plan.sample_texts import content_of
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review import commands, examples, lint, promises, requests
 from quickstarted.review.causes import Cause, Kind, diagnose
@@ -194,9 +195,10 @@ class Reviewer:
         has_its_library = bool(step.example and (step.example.imports or step.example.borrows))
         lacks_only_input = has_its_library or bool(diagnose(observed.result.output).file_name)
         lacks_only_input |= any(name in observed.result.output for name in named_files(step.typed))
-        lacks_only_input |= "input" in failure.reason
+        lacks_only_input |= "input" in failure.reason or bool(observed.samples)
         is_fragment = failure.kind == "fragment" and lacks_only_input
-        is_fragment &= bool(step.example) or not observed.samples
+        # A valid sample should have done. An empty one proves as little as no file at all.
+        is_fragment &= bool(step.example) or not any(map(content_of, observed.samples))
         return failure if is_fragment else replace(failure, kind="unproven")
 
     def _after_a_failure(self, observed: Observed, failure: Finding) -> None:

@@ -34,7 +34,7 @@ class Subject:
             )
             is_a_sample = len(example.unused_imports) > 2 and not self.is_named_in(example.source)
             uses_it = not is_a_sample and bool(
-                any(others) or example.prelude or example.uses & self._names
+                any(others) or example.prelude or example.uses & (self._names | self._packages)
             )
             if uses_it:
                 self._names |= example.defines

@@ -90,7 +90,8 @@ class Findings:
         """The lines to paste: into the page if there is no task file, and else into the task."""
         start, fixes = self._timeline.start, finding.corrections
         if not fixes:
-            return "Add a whole example to the page, or write a task with an explicit check."
+            general = "Add a whole example to the page, or write a task with an explicit check."
+            return "\n    ".join([general, *self._way_round(finding)])
         first = fixes[0]
         if start.page_only and all(each.comment for each in fixes):
             place = f"{first.file}:{first.line}" if first.line else first.file

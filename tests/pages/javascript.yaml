@@ -163,3 +163,16 @@ a-function-is-shown-as-its-source:
     ```js
     Object.assign({ a: 1 }, { count: () => 20 }) //=> { a: 1, count: () => 20 }
     ```
+the-first-of-several-imports-is-taken:
+  compared: 1
+  page: |
+    ```js
+    const emitter = require('node:events')
+    ```
+    Or, with a bundler:
+    ```js
+    import * as emitter from 'node:events'
+    ```
+    ```js
+    new emitter().listenerCount('a') //=> 0
+    ```

@@ -357,3 +357,10 @@ an-unlabelled-block-defines-what-the-first-example-uses:
     import shlex
     shlex.split(text)  # ['a', 'b']
     ```
+a-date-that-follows-the-calendar:
+  page: |
+    ```pycon
+    >>> import time
+    >>> time.strftime("Year %Y")
+    'Year 2015'
+    ```

@@ -23,6 +23,8 @@ def last_step(*pieces, **options):
         ("acme [options] <file>...", "acme  sample.css", ["sample.css"]),
         ("acme <input.svg> <output>", "acme <input.svg> <output>", None),
         ("acme --config acme.config.js", "acme --config acme.config.js", []),
+        ("python -m acme.server 80", "python -m acme.server 80", []),
+        ("./acme.py", "./acme.py", []),
         ("python app.py", "python app.py", []),
     ],
 )
