@@ -37,14 +37,11 @@ _WRITES = re.compile(
 )
 _SOME_PATH = re.compile(r"(?<![\w/.-])(?:\.?/)?((?:some/)?path/to(?:/[\w.*-]+)*)/?")
 _GLOB = re.compile(r"(?<![\w/*.-])(?:\./)?((?:\w[\w-]*/)*)(?:\*\*/)?\*\.\{?(\w+)")
-_FOLDERS = {
-    "src": "",
-    "lib": "",
-    "docs": "index.md",
-    "public": "index.html",
-}  # and what they hold, if that is known
+# Folders that a project usually has, and the file in each. "" is one of the tool's usual kind.
+_FOLDERS = {"src": "", "lib": "", "docs": "index.md", "public": "index.html"}
 _STAND_IN = re.compile(r"(?i)(?:your|my|some)[\w-]*(?:module|script|dir|directory|folder|project)")
 _HERE = re.compile(r"\bfiles\b.{0,30}\bcurrent\s+(?:working\s+)?(?:directory|folder)", re.DOTALL)
+_LOCAL_INSTALL = re.compile(r"npm (?:i|install)(?!.* -+g)")
 _FOLDER = re.compile(r"(?i)dir|folder")
 _FILE = re.compile(r"(?i)file|path|input|source|src|script|glob|pattern|entry|\.\w+\W*$")
 _OUTPUT = re.compile(r"(?i)out|dest|target")
@@ -64,9 +61,7 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
     # A file that no command names may be the one that a command calls by another name.
     unused: set[str] = set()
     # A tool that is installed for all projects works on the reader's, which has a manifest.
-    reads_a_manifest = "package.json" in prose and not re.search(
-        r"npm (?:i|install)(?!.* -+g)", typed
-    )
+    reads_a_manifest = "package.json" in prose and not _LOCAL_INSTALL.search(typed)
     ending, made, synopses = _usual_ending(parts), set[str](), 0
 
     def the_readers(names: Iterator[str]) -> tuple[str, ...]:
