@@ -64,7 +64,8 @@ def run(text, shell):
 def instrumented(tmp_path_factory):
     """Runs a text as a fresh shell of a sandbox does, with nobody listening to its reports."""
     folder = tmp_path_factory.mktemp("instruments")
-    (folder / "errors").write_text(script("errors.sh"))
+    for name in ("errors", "statuses"):
+        (folder / name).write_text(script(f"{name}.sh"))
     (folder / "instrument").write_text(f"{script('instrument.sh')}\n__qs_await() {{ return $2; }}")
     ids = itertools.count()
 
