@@ -9,6 +9,8 @@ _ERROR = re.compile(
     r"|\bno such file|\bcould not\b|\bcannot\b|\bpermission denied",
     re.IGNORECASE,
 )
+# Every error has one of these, and they are ten times as quick to look for.
+_ERROR_WORDS = re.compile("err|exception|fatal|panicked|not|no such|denied")
 # What installers print around every failure, whatever its cause.
 _BOILERPLATE = re.compile(
     r"subprocess-exited-with-error|metadata-generation-failed|^\s*(?:except|raise|warning)\b",
@@ -19,6 +21,8 @@ _LONGEST_ERROR = 300
 
 def is_error(line: str) -> bool:
     line = line[:_LONGEST_ERROR]
+    if not _ERROR_WORDS.search(line.lower()):
+        return False
     return bool(_ERROR.search(line)) and not _BOILERPLATE.search(line)
 
 

@@ -18,7 +18,7 @@ from quickstarted.report.fixes import Fix, not_counted, rank_fixes
 from quickstarted.report.grid import grids
 from quickstarted.report.pages import marked_pages, shown_attempt
 from quickstarted.report.reading import StoredRun, events_of
-from quickstarted.report.timeline import timeline
+from quickstarted.report.timeline import Moment, timeline
 from quickstarted.report.trend import axis_dates, trend
 from quickstarted.results import Blame, Results, Run, TaskResult
 from quickstarted.verdict import summary
@@ -110,6 +110,11 @@ def _with_output(runs: list[Run]) -> Iterator[tuple[Run, bool]]:
         yield run, seen[kind] <= _MOST_ALIKE
 
 
+def _first_to_print(printed: dict[tuple[str, str], Run], run: Run, moment: Moment) -> Run:
+    """The first attempt in which this command printed just this. `printed` remembers them."""
+    return printed.setdefault((moment.text, moment.output), run)
+
+
 def _patch_lines(directory: Path) -> list[tuple[str, str]]:
     """Each line of the run's patch, if it has one, with its tone."""
     path = directory / files.PATCH
@@ -154,6 +159,7 @@ def _environment() -> Environment:
         "marked_pages": marked_pages,
         "timeline": timeline,
         "with_output": _with_output,
+        "first_to_print": _first_to_print,
         "style": (_TEMPLATES / "style.css").read_text(encoding="utf-8"),
     }
     return environment
@@ -186,5 +192,5 @@ def render(sources: Sequence[StoredRun]) -> str:
         history=history,
         trend=trend(history) if earlier else [],
         dates=axis_dates(history),
-        events=lambda run: events_of(newest.directory, run, results.repeat),
+        events=lambda run: events_of(newest.directory, run, results.repeat, downloads=False),
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ from quickstarted.verdict.statistics import wilson
 from quickstarted.verdict.summary import summarize, totals
 
 _MAJOR = int(SCHEMA_VERSION.partition(".")[0])
+_DOWNLOAD = re.compile(r'\{"ts": [\d.]+, "type": "(?:download|egress_allowed)"')
 
 
 @dataclass(frozen=True)
@@ -118,9 +120,11 @@ def _adapter(kind: str) -> TypeAdapter[Event]:
     return TypeAdapter(EVENT_TYPES[kind])
 
 
-def _events(path: Path) -> Iterator[Event]:
+def _events(path: Path, downloads: bool) -> Iterator[Event]:
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
         for line in lines:
+            if not downloads and _DOWNLOAD.match(line):
+                continue
             try:
                 data = json.loads(line)
                 yield _adapter(data["type"]).validate_python(data)
@@ -128,10 +132,13 @@ def _events(path: Path) -> Iterator[Event]:
                 continue
 
 
-def read_trace(path: Path) -> list[Event]:
-    """A trace's events, less lines that are cut off or of a type that this release lacks."""
+def read_trace(path: Path, *, downloads: bool = True) -> list[Event]:
+    """A trace's events, less lines that are cut off or of a type that this release lacks.
+
+    Without `downloads`, the requests that were answered are left out. They are most of a trace.
+    """
     try:
-        return list(_events(path))
+        return list(_events(path, downloads))
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
 
@@ -157,6 +164,6 @@ def attempt_file(directory: Path, run: Run, repeat: int, name: str) -> Path | No
     return path if path.is_file() and not files.link_below(directory, relative) else None
 
 
-def events_of(directory: Path, run: Run, repeat: int) -> list[Event]:
+def events_of(directory: Path, run: Run, repeat: int, *, downloads: bool = True) -> list[Event]:
     path = attempt_file(directory, run, repeat, files.TRACE)
-    return read_trace(path) if path else []
+    return read_trace(path, downloads=downloads) if path else []

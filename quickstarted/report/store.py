@@ -167,7 +167,7 @@ class RunStore:
                 files.append_line(
                     self.directory / files.JOURNAL, self._lines[run.task][run.attempt]
                 )
-        report = run_markdown(run, events_of(self.directory, run, self._repeat))
+        report = run_markdown(run, events_of(self.directory, run, self._repeat, downloads=False))
         path = self.attempt_dir(run.task, run.attempt) / files.REPORT_MD
         files.replace_file(path, [report.encode(errors="replace")])
 

@@ -36,7 +36,7 @@ _OTHER_BUDGETS = {
 
 def plain(text: str) -> str:
     """Text without colour codes, and with a mark for each character that is not for reading."""
-    if text.isprintable():
+    if text.isprintable() or text.replace("\n", "").isprintable():
         return text
     return _UNSAFE.sub("\ufffd", _BREAKS.sub("\n", without_colour(text)))
 

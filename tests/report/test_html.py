@@ -91,3 +91,10 @@ def test_the_latest_run_is_the_one_in_the_configured_folder(qs):
     Path("quickstarted.yaml").write_text("run: {out: results}\n", encoding="utf-8")
     sweep("results", runs("g")), sweep("results", runs("p"))
     assert qs("report").out.strip().endswith("results/report.html")
+
+
+def test_output_that_an_earlier_attempt_printed_is_a_link_to_it(visit):
+    page = visit(sweep("out", runs("pgg")) / "report.html")
+    printed = [page.locator(f"#run-a-{n} pre").all_text_contents() for n in (1, 2, 3)]
+    assert printed == [["quiet success", "No acme-cli"], ["No acme-cli"], ["No acme-cli"]]
+    assert page.locator("#run-a-3 .timeline a").get_attribute("href") == "#run-a-1"

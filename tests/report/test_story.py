@@ -56,7 +56,11 @@ def test_an_attempt_links_back_to_its_card(visit):
 
 
 def test_a_long_sweep_keeps_the_output_of_rare_endings():
-    html = (sweep("out", runs("p" * 30 + "g")) / "report.html").read_text(encoding="utf-8")
+    def events(attempt):
+        return [e.ToolResult(exit_code=0, output=f"quiet success {attempt.attempt}")]
+
+    folder = sweep("out", runs("p" * 30 + "g"), events=events)
+    html = (folder / "report.html").read_text(encoding="utf-8")
     assert html.count("quiet success") == 21
 
 
