@@ -14,9 +14,11 @@ def without_colour(text: str) -> str:
 
 def without_ci_commands(text: str) -> str:
     """Put a space into each sequence that a CI runner would take for a command."""
-    return _WORKFLOW_COMMAND.sub(r"\g<0> ", text)
+    return _WORKFLOW_COMMAND.sub(r"\g<0> ", text) if "::" in text or "##" in text else text
 
 
 def escaped(text: str) -> str:
     """One line in which control codes and invisible characters show as escapes."""
-    return without_ci_commands("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return without_ci_commands(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -69,6 +69,7 @@ def _plan(task: Task, service: DocsService, as_json: bool) -> dict[str, object]:
         raise
     if not as_json:
         _print_blocks(made, task.tools)
+        return {}
     return {
         "task": task.name,
         "blocks": list(map(asdict, made.entries)),
@@ -99,45 +100,45 @@ def route_pages(task: Task, service: DocsService) -> list[Page]:
 def _print_list(commands: list[str]) -> None:
     print("A replay list: each step starts in a fresh shell, and no block of the docs is run.")
     for command in commands:
-        _say(f"  run   $ {_short(command)}")
+        print(escaped(f"  run   $ {_short(command)}"))
 
 
 def _print_blocks(plan: ReplayPlan, tools: Sequence[str]) -> None:
+    print("\n".join(map(escaped, _block_lines(plan, tools))))
+
+
+def _block_lines(plan: ReplayPlan, tools: Sequence[str]) -> Iterator[str]:
     own, before = (defaultdict[tuple[str, int], list["Step"]](list) for _ in range(2))
     for step in plan.steps:
         (before if step.origin.passage else own)[step.origin.url, step.origin.block].append(step)
     url = heading = ""
     for entry in plan.entries:
         if entry.url != url:
-            _say(f"Page {entry.url}")
-        _print_text_steps(before.pop((entry.url, entry.block), []))
+            yield f"Page {entry.url}"
+        yield from _text_steps(before.pop((entry.url, entry.block), []))
         if (entry.url, entry.heading) != (url, heading) and entry.heading:
-            _say(f"  # {entry.heading}")
+            yield f"  # {entry.heading}"
         url, heading = entry.url, entry.heading
-        _say(f"    {entry.action:<4}  {entry.first_line[:44]:<44}  {entry.reason}")
+        yield f"    {entry.action:<4}  {entry.first_line[:44]:<44}  {entry.reason}"
         for step in own[entry.url, entry.block]:
             if step.kind == "command":
-                _say(f"            $ {_short(step.typed)}")
-    _print_text_steps([step for steps in before.values() for step in steps])
+                yield f"            $ {_short(step.typed)}"
+    yield from _text_steps([step for steps in before.values() for step in steps])
     for assumption in plan.assumptions:
-        _say(f"Assumption: {assumption}")
+        yield f"Assumption: {assumption}"
     if tools:
-        _say(f"Tools: {', '.join(tools)}")
+        yield f"Tools: {', '.join(tools)}"
     actions = [str(entry.action) for entry in plan.entries]
     ran, saved, skipped = map(actions.count, ("run", "save", "skip"))
-    print(f"Blocks: {ran} run, {saved} saved, {skipped} skipped.")
+    yield f"Blocks: {ran} run, {saved} saved, {skipped} skipped."
     if any(entry.reason.endswith("no file name") for entry in plan.entries):
-        print("A skipped block is not tested. To save one as a file, put `<!-- qs: save NAME -->`")
-        print("above it, or name it under `replay.save` in the task.")
+        yield "A skipped block is not tested. To save one as a file, put `<!-- qs: save NAME -->`"
+        yield "above it, or name it under `replay.save` in the task."
 
 
-def _print_text_steps(steps: Sequence[Step]) -> None:
+def _text_steps(steps: Sequence[Step]) -> Iterator[str]:
     for step in steps:
-        _say(f"    run   {_short(step.typed)[:44]:<44}  not in a block")
-
-
-def _say(line: str) -> None:
-    print(escaped(line))
+        yield f"    run   {_short(step.typed)[:44]:<44}  not in a block"
 
 
 def _short(command: str) -> str:

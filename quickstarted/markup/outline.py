@@ -6,6 +6,7 @@ that its text can be copied as it stands and the Markdown parses back to the sam
 
 from __future__ import annotations
 
+import functools
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -25,6 +26,7 @@ _CAPTION = re.compile(
     r"[\s#>*`\\-]*(?:\d+\. )?[*`]*(?:(?:File(?:name)?|Tab): (?:.* / )?)?[*`]*([^\s*`:]+)[*`:]*"
 )
 _COMMENT = re.compile(r"\s*qs:\s*(\S.*)", re.DOTALL | re.IGNORECASE)
+_HEADING_MARKUP = re.compile(r"\[([^\[\]]*)\]\([^()\s]*\)|`|\*\*|\\(?=\W)")
 _LOCAL = "http://local.invalid/"  # lets urljoin resolve a project's paths
 
 
@@ -41,6 +43,15 @@ class _Group:
     headings: list[tuple[int, str, str]]
     labels: list[str] = field(default_factory=list)  # the last one is the open tab
     waiting: list[int] = field(default_factory=list)
+
+
+@functools.lru_cache(maxsize=1024)
+def _joined(base: str, href: str) -> str:
+    try:
+        url = urljoin(base if "://" in base else _LOCAL + base, href.strip())
+    except ValueError:
+        return ""
+    return url.removeprefix(_LOCAL).replace(" ", "%20")
 
 
 class Outline:
@@ -64,11 +75,7 @@ class Outline:
 
     def absolute(self, href: str) -> str:
         """For a local page, a link into the project is a path from the project's root."""
-        try:
-            url = urljoin(self.base if "://" in self.base else _LOCAL + self.base, href.strip())
-        except ValueError:
-            return ""
-        return url.removeprefix(_LOCAL).replace(" ", "%20")
+        return _joined(self.base, href)
 
     def link(self, text: str, href: str) -> str:
         url = self.absolute(href)
@@ -79,7 +86,7 @@ class Outline:
 
     def heading(self, level: int, text: str, anchor: str = "") -> None:
         text = squeeze(text)
-        plain = re.sub(r"\[([^\[\]]*)\]\([^()\s]*\)|`|\*\*|\\(?=\W)", r"\1", text).strip()
+        plain = _HEADING_MARKUP.sub(lambda match: match[1] or "", text).strip()
         if not plain:
             return
         slug = re.sub(r"[^\w\- ]", "", plain.lower()).replace(" ", "-")
@@ -138,10 +145,10 @@ class Outline:
             return
         self.end_tabs()
         language = language_name(info.language)
-        block = replace(
-            self._here(
-                "\n".join(lines[filled[0] : filled[-1] + 1]), file, line and line + filled[0]
-            ),
+        block = self._here(
+            "\n".join(lines[filled[0] : filled[-1] + 1]),
+            file,
+            line and line + filled[0],
             language=language,
             title=squeeze(info.title) or self._caption(language),
             before=self._before.strip(),
@@ -200,7 +207,7 @@ class Outline:
             cuts=tuple(accumulate(len(piece) + 2 for piece in self.pieces)),
         )
 
-    def _here(self, text: str, file: str | None, line: int | None) -> Block:
+    def _here(self, text: str, file: str | None, line: int | None, **labels: str) -> Block:
         return Block(
             text=text,
             tab=" / ".join(group.labels[-1] for group in self._tabs),
@@ -209,6 +216,7 @@ class Outline:
             anchor=self._headings[-1][2] if self._headings else "",
             file=file,
             line=line if file else None,
+            **labels,
         )
 
     def _passage(

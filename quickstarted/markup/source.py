@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from quickstarted.markup.failures import Blocked, ReadError, too_deep, too_large
@@ -38,7 +39,7 @@ class SourceFile:
     depth: int = 0
     included: list[int] = field(default_factory=list)  # sizes, shared by the whole page
 
-    @property
+    @cached_property
     def file(self) -> str | None:
         return self.project.name(self.path) if self.project and self.path else None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import html
 import re
 from typing import NamedTuple
@@ -14,6 +15,7 @@ _BLOCK_START = re.compile(
     r"[#>]|<(?!https?:)|[-+*](?:\s|$)|[-=_*][-=_*\s]*$|`{3,}[^`]*$|~~~|:::|///|!!!|\?\?\?|==="
     r"|\{[%{/*!]|--8<--|\[[^\]]*\]:|\(.*\)=$"
 )
+_LIST_NUMBER = re.compile(r"\d{1,9}(?=[.)](?:\s|$))")
 _FILE_NAME = re.compile(
     r"(?:[\w.~@\[\]-]+/)*(?:[\w.\[\]+-]*\.[a-z][a-z0-9]{0,9}"
     r"|\.[a-z]{3,20}|(?:Docker|Make|Gem|Proc)file)"
@@ -49,6 +51,7 @@ def is_file_name(text: str) -> bool:
     return _FILE_NAME.fullmatch(text) is not None
 
 
+@functools.lru_cache(maxsize=256)
 def parse_info(info: str) -> Info:
     named = attributes(info)
     bare = _ATTRIBUTE.sub("", info).strip()
@@ -83,14 +86,16 @@ def code_span(text: str) -> str:
 
 
 def _backticks(text: str, least: int) -> str:
-    return "`" * max(least, max(map(len, re.findall("`+", text)), default=0) + 1)
+    longest = max(map(len, re.findall("`+", text))) if "`" in text else 0
+    return "`" * max(least, longest + 1)
 
 
 def inert(line: str) -> str:
     """A line of prose that no Markdown parser takes for the start of a block."""
     if _BLOCK_START.match(line):
         return "\\" + line
-    return re.sub(r"^(\d{1,9})(?=[.)](?:\s|$))", r"\1\\", line)
+    number = _LIST_NUMBER.match(line)
+    return f"{number[0]}\\{line[number.end() :]}" if number else line
 
 
 def without_tags(text: str) -> str:

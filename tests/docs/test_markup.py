@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from quickstarted.markup.convert import convert
 from quickstarted.markup.failures import ReadError
+from quickstarted.markup.markdown_inline import inline, parsed
+from quickstarted.markup.outline import Outline
 from quickstarted.markup.project import Project
 
 URL = "https://docs.test/guide/start"
@@ -405,3 +407,29 @@ def test_code_survives_exactly_whatever_stands_around_it(code, prose, label):
     page = read(text, ".html")
     assert [block.text for block in page.blocks] == [code]
     assert summary(convert(page.markdown, URL, ".md")) == summary(page)
+
+
+@settings(seeded, max_examples=1500)
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                *"[]()!\\`<*&% \n\té_",
+                "a",
+                "[a b](c.md#d)",
+                "[*](",
+                "https://",
+                "x.test/",
+                "xn--a",
+                "../",
+                ")",
+                "[a](https://x.test/a-b)",
+            ]
+        ),
+        max_size=9,
+    )
+)
+def test_plain_links_are_read_as_the_parser_reads_them(pieces):
+    text, quick, slow = f"[a](b){''.join(pieces)}".strip(), Outline(URL), Outline(URL)
+    assert inline(text, quick, {}) == parsed(text, slow, {})
+    assert quick.links == slow.links
