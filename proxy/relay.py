@@ -19,6 +19,10 @@ from contextlib import suppress
 from . import dns, wire
 from .tunnel import Tunnel
 
+TYPE_CHECKING = False  # importing `typing` would take a third of the start
+if TYPE_CHECKING:
+    from typing import Any
+
 _NAMESERVER = "127.77.0.53"
 _SSH = 22
 _MAX_REPORTED = 20
@@ -90,14 +94,20 @@ def _port_is_closed(address: tuple[str, int]) -> bool:
 
 def _failure_counts() -> tuple[int, int]:
     """How many connections of this namespace had no route, and how many were refused."""
-    counts: dict[str, str] = {}
-    with suppress(OSError), open("/proc/net/snmp", encoding="ascii") as file:  # noqa: PTH123
-        for names, values in zip(file, file, strict=False):  # a line of names, a line of values
-            counts.update(zip(names.split(), values.split(), strict=False))
-    with suppress(OSError), open("/proc/net/snmp6", encoding="ascii") as file:  # noqa: PTH123
-        counts.update({line.split()[0]: line.split()[1] for line in file})
-    no_route = int(counts.get("OutNoRoutes", 0)) + int(counts.get("Ip6OutNoRoutes", 0))
-    return no_route, int(counts.get("AttemptFails", 0))
+    rows = _kernel_table("snmp").splitlines()  # a line of names, then a line of values
+
+    def count(name: str) -> int:
+        at = next((number for number, row in enumerate(rows) if name in row), None)
+        return 0 if at is None else int(rows[at + 1].split()[rows[at].split().index(name)])
+
+    ipv6 = _kernel_table("snmp6").partition("Ip6OutNoRoutes")[2].split(maxsplit=1) or ["0"]
+    return count("OutNoRoutes") + int(ipv6[0]), count("AttemptFails")
+
+
+def _kernel_table(name: str) -> str:
+    with suppress(OSError), open(f"/proc/net/{name}", "rb") as file:  # noqa: PTH123
+        return file.read().decode()
+    return ""
 
 
 class AttemptSockets:
@@ -274,15 +284,18 @@ def main() -> None:
     wire.raise_file_limit()
     relay = Relay()
 
-    def answer(line: bytes) -> None:
-        call = json.loads(line)
+    def answer(call: dict[str, Any]) -> None:
         try:
             wire.send(id=call["id"], result=getattr(relay, call["do"])(**call["with"]))
         except Exception as error:
             wire.send(id=call["id"], error=str(error))
 
     for line in sys.stdin.buffer:
-        start_new_thread(answer, (line,))
+        call = json.loads(line)
+        if call["do"] == "failed_connections":  # it follows every command, and never waits
+            answer(call)
+        else:
+            start_new_thread(answer, (call,))
     os._exit(0)
 
 

@@ -32,10 +32,6 @@ class Command(TyperCommand):
         return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        if self.name == "run" and not ctx.params["keep_sandbox"]:
-            from quickstarted.sandbox.docker.head_start import head_start
-
-            ctx.with_resource(head_start())
         self._apply_config(ctx)
         return super().invoke(ctx)
 

@@ -1,18 +1,13 @@
-"""The `qs` program: its table of commands, and its exit statuses for errors."""
+"""The `qs` program: its start, and its exit statuses for errors."""
 
 from __future__ import annotations
 
+import contextlib
 import gc
-import importlib
 import io
+import os
 import sys
-import traceback
-from typing import Annotated
 
-import typer
-
-from quickstarted import __version__
-from quickstarted.cli.command import Command
 from quickstarted.errors import QuickstartedError, UsageError
 from quickstarted.text import without_ci_commands
 
@@ -24,83 +19,51 @@ _NOT_ON_WINDOWS = (
     "with Docker Desktop's WSL integration turned on."
 )
 
-# Each command is the function of its name in this module of `quickstarted.cli`.
-COMMANDS = {
-    "run": "run",
-    "fix": "fix",
-    "init": "init",
-    "validate": "tasks",
-    "plan": "plan",
-    "read": "read",
-    "ps": "kept",
-    "shell": "kept",
-    "check": "kept",
-    "clean": "kept",
-    "show": "reports",
-    "report": "reports",
-    "diff": "reports",
-    "merge": "reports",
-    "mcp": "mcp",
-    "doctor": "doctor",
-    "schema": "tasks",
-    "examples": "tasks",
-}
+
+def _head_start(arguments: list[str]) -> contextlib.AbstractContextManager[None]:
+    """`qs run` starts its first container before it even imports the parser of its flags."""
+    if arguments[:1] != ["run"] or {"-h", "--help", "--keep-sandbox"} & set(arguments):
+        return contextlib.nullcontext()
+    from quickstarted.sandbox.docker.head_start import head_start
+
+    return head_start()
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"quickstarted {__version__}")
-        raise typer.Exit
+def _run_command(arguments: list[str]) -> int:
+    import typer
 
+    from quickstarted.cli.app import build_app
 
-def _root(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None:
-    """Test whether a newcomer, human or AI, can get through a quickstart with the docs alone."""
-
-
-def build_app(only: str | None = None) -> typer.Typer:
-    """The program with all its commands, or just the one about to run, which starts faster."""
-    app = typer.Typer(
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    )
-    app.callback()(_root)
-    for name in [only] if only in COMMANDS else COMMANDS:
-        module = importlib.import_module(f"quickstarted.cli.{COMMANDS[name]}")
-        app.command(name, cls=Command)(getattr(module, name))
-    return app
-
-
-def _dispatch(arguments: list[str]) -> int:
     command = typer.main.get_command(build_app(arguments[0] if arguments else None))
     try:
         status = command.main(arguments, standalone_mode=False)
     except typer.TyperException as error:
         getattr(error, "show")()  # noqa: B009 (typer keeps the class that has it private)
         return BAD_USAGE
+    except typer.Abort:
+        return INTERRUPTED
+    return status if isinstance(status, int) else 0
+
+
+def _dispatch(arguments: list[str]) -> int:
+    try:
+        with _head_start(arguments):
+            return _run_command(arguments)
     except QuickstartedError as error:
         print(without_ci_commands(str(error)), file=sys.stderr)
         return BAD_USAGE if isinstance(error, UsageError) else NO_EVIDENCE
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
         print(f"{error.filename or 'qs'}: {error.strerror or error}", file=sys.stderr)
         return NO_EVIDENCE
-    return status if isinstance(status, int) else 0
 
 
 def main() -> None:
     if sys.platform == "win32":
         print(_NOT_ON_WINDOWS, file=sys.stderr)
         sys.exit(NO_EVIDENCE)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # the search reads every package's files
     gc.set_threshold(_NEW_OBJECTS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     sys.stdout = sys.stdout or io.StringIO()  # after `qs run >&-`
@@ -110,6 +73,8 @@ def main() -> None:
     try:
         status = _dispatch(sys.argv[1:])
     except Exception:  # 0 and 1 are verdicts, so a crash must not end with either
+        import traceback
+
         traceback.print_exc()
         status = NO_EVIDENCE
     gc.freeze()  # spares the interpreter a last pass over all of its objects

@@ -9,7 +9,7 @@ import pytest
 import typer
 import yaml
 
-from quickstarted.cli.main import build_app
+from quickstarted.cli.app import build_app
 from quickstarted.proxy import registries
 
 ROOT = Path(__file__).parents[2]

@@ -11,7 +11,7 @@ import pytest
 import typer
 import yaml
 
-from quickstarted.cli.main import build_app
+from quickstarted.cli.app import build_app
 from tests.report.samples import runs, sweep
 
 ROOT = Path(__file__).parents[2]
