@@ -4,6 +4,7 @@ Each timing has a new engine that holds only base images, an empty uv cache and 
 """
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
@@ -13,10 +14,11 @@ from pathlib import Path
 
 import docker
 
-from benchmarks import fresh_engine
+from benchmarks import floor, fresh_engine
 from benchmarks.timing import timed
 from quickstarted.sandbox.docker.images import PUBLIC_BASE
 from quickstarted.sandbox.docker.recipes import GATEWAY, PYTHON, recipe_of
+from quickstarted.sandbox.egress.authority import trusted_bundle
 
 PEER_IMAGES = ("python:3.12-slim", "python:3.12-alpine")
 UV = Path(sys.executable).with_name("uv")
@@ -30,6 +32,7 @@ class Runner:
     def __init__(self, stack, *, python_base=False, ready=False):
         self._namespace = stack.enter_context(fresh_engine.network_namespace())
         self._base = str(fresh_engine.stand_in(python=python_base))
+        self._ready = ready
         self._peer_base = str(fresh_engine.stand_in(python=True))
         self._env = {
             name: value
@@ -46,13 +49,37 @@ class Runner:
 
     def first_verdict(self, package, arguments, folder):
         """The seconds that the install and the run take together."""
+        with self._installed(package, folder) as (env, seconds):
+            run = [f"{env['UV_TOOL_BIN_DIR']}/quickstarted", *arguments]
+            return seconds + timed(run, folder, env=env)
+
+    def floor(self, commands, folder):
+        """The install, the sandbox's pull or its build's one script, and the task's commands.
+
+        qs itself never starts, no gateway is made, and nothing is saved as an image.
+        """
+        recipe = recipe_of(PYTHON)
+        files = {"trust.pem": trusted_bundle().encode()}
+        with self._installed(self.wheel, folder) as (env, seconds):
+            connect = functools.partial(docker.APIClient, env["DOCKER_HOST"])
+            if self._ready:
+                image, started = f"{_REGISTRY}/{recipe.tag}", time.perf_counter()
+                connect().pull(image)
+                seconds += time.perf_counter() - started
+            else:
+                files |= {f"tmp/{name}": data for name, data in recipe.files.items()}
+                image, commands = PUBLIC_BASE, ["sh /tmp/install.sh python", *commands]
+            return seconds + floor.seconds(connect, image, commands, files=files)
+
+    @contextlib.contextmanager
+    def _installed(self, package, folder):
+        """Yield the environment of a new runner, and the seconds that the install took."""
         with self._engine() as env, tempfile.TemporaryDirectory() as home:
             places = ("UV_CACHE_DIR", "UV_TOOL_DIR", "UV_TOOL_BIN_DIR", "XDG_CACHE_HOME")
             env |= {name: f"{home}/{name}" for name in places}
             install = [UV, "tool", "install", "--python", sys.executable, package]
-            run = [f"{env['UV_TOOL_BIN_DIR']}/quickstarted", *arguments]
             os.sync()
-            return timed(install, folder, env=env) + timed(run, folder, env=env)
+            yield env, timed(install, folder, env=env)
 
     @contextlib.contextmanager
     def _engine(self):

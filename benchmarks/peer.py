@@ -2,6 +2,7 @@
 
 python -m benchmarks.peer [--rounds N] [--against QS] [WORD...]
 
+Beside them stands the floor: the task's own commands in a bare container.
 With words, it runs the rows whose title has one of them.
 """
 
@@ -9,6 +10,7 @@ import argparse
 import contextlib
 import functools
 import io
+import os
 import statistics
 import subprocess
 import sys
@@ -19,7 +21,7 @@ from pathlib import Path
 
 import yaml
 
-from benchmarks import fresh, fresh_engine
+from benchmarks import floor, fresh, fresh_engine
 from benchmarks.timing import QS, spread, timed
 from quickstarted.sandbox.docker.engine import Engine
 from quickstarted.sandbox.docker.files import archive_of
@@ -135,39 +137,67 @@ def arguments_for(task):
 
 
 def print_row(title, rounds):
-    """Each round has our time first, and then those of the others."""
-    ours, *others = zip(*rounds, strict=True)
-    cells = [title, spread(ours)]
-    for theirs in others:
-        cells += [spread(theirs), f"{statistics.median(theirs) / statistics.median(ours):.2f}x"]
+    """Each round has the times of qs, of the peer, of the floor, and perhaps of another qs."""
+
+    def ratio(above, below):
+        return f"{statistics.median(above) / statistics.median(below):.2f}x"
+
+    ours, peer, bare, *others = zip(*rounds, strict=True)
+    cells = [title, spread(ours), spread(peer), ratio(peer, ours), spread(bare), ratio(peer, bare)]
+    for other in others:
+        cells += [spread(other), ratio(other, ours)]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def fresh_row(title, conditions, folder, rounds):
     if not fresh_engine.is_possible():
-        print(f"| {title} | Not measured: it needs root and dockerd | | |")
+        print(f"| {title} | Not measured: it needs root and dockerd |")
         return
     with contextlib.ExitStack() as stack:
         runner = fresh.Runner(stack, **conditions)
         packages, arguments = (runner.wheel, PEER), arguments_for("flask")
+        commands = floor.commands_of(TASKS["flask"], setup=True)
         print_row(
             title,
             [
-                [runner.first_verdict(package, arguments, folder) for package in packages]
+                [runner.first_verdict(each, arguments, folder) for each in packages]
+                + [runner.floor(commands, folder)]
                 for _ in range(rounds)
             ],
+        )
+
+
+@contextlib.contextmanager
+def floor_of(task, flags, *, cold):
+    """Yield the function that times a row's floor."""
+    engine, given = Engine(), dict(zip(flags[::2], map(int, flags[1::2]), strict=True))
+    prepare = floor.after_a_first_time(engine.api, IMAGE, task)
+    with contextlib.nullcontext(IMAGE) if cold else prepare as image:
+        yield functools.partial(
+            floor.seconds,
+            engine.connect,
+            image,
+            floor.commands_of(task, setup=cold),
+            repeat=given.get("--repeat", 1),
+            workers=given.get("--workers", os.cpu_count()),
         )
 
 
 def warm_row(row, folder, rounds, other_qs):
     title, task, flags, own = row
     common = [*arguments_for(task), "--image", IMAGE]
-    commands = [[QS, *common, *flags, *own], [install_peer(), *common, *flags]]
-    commands += [[other_qs, *common, *flags, *own]] if other_qs else []
     if not own:
         for program in filter(None, [QS, other_qs]):
             timed([program, *common], folder)  # the first time
-    print_row(title, [[timed(command, folder) for command in commands] for _ in range(rounds)])
+    with floor_of(TASKS[task], flags, cold=bool(own)) as bare:
+        turns = [
+            lambda: timed([QS, *common, *flags, *own], folder),
+            lambda: timed([install_peer(), *common, *flags], folder),
+            bare,
+            *([lambda: timed([other_qs, *common, *flags, *own], folder)] if other_qs else []),
+        ]
+        os.sync()
+        print_row(title, [[turn() for turn in turns] for _ in range(rounds)])
 
 
 def main():
@@ -180,13 +210,8 @@ def main():
     def is_wanted(title):
         return any(word in title for word in arguments.words)
 
-    heads = [
-        "Work",
-        "qs",
-        "Peer",
-        "Peer / qs",
-        *(["Other", "Other / qs"] * bool(arguments.against)),
-    ]
+    heads = ["Work", "qs", "Peer", "Peer / qs", "Floor", "Peer / floor"]
+    heads += ["Other", "Other / qs"] if arguments.against else []
     print(f"| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     with project() as folder:
         for title, conditions in FRESH_ROWS.items():
