@@ -12,7 +12,7 @@ from quickstarted.errors import QuickstartedError, UsageError
 from quickstarted.text import without_ci_commands
 
 NO_EVIDENCE, BAD_USAGE, INTERRUPTED = 2, 3, 130
-_NEW_OBJECTS = 50_000  # between collections; at Python's 700, imports alone cause hundreds
+_NEW_OBJECTS = 200_000  # between collections; at Python's 700, imports alone cause hundreds
 _SWITCH_SECONDS = 0.0005  # at Python's 5 ms, imports hold up each call to the engine many times
 _NOT_ON_WINDOWS = (
     "qs does not run on Windows itself: install and run it inside WSL 2 (`wsl --install`), "
@@ -64,7 +64,7 @@ def main() -> None:
         print(_NOT_ON_WINDOWS, file=sys.stderr)
         sys.exit(NO_EVIDENCE)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # the search reads every package's files
-    gc.set_threshold(_NEW_OBJECTS)
+    gc.set_threshold(_NEW_OBJECTS, 2, 10)
     sys.setswitchinterval(_SWITCH_SECONDS)
     sys.stdout = sys.stdout or io.StringIO()  # after `qs run >&-`
     for stream in (sys.stdout, sys.stderr):

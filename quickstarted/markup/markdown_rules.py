@@ -32,6 +32,7 @@ _MODULE = re.compile(
 )
 _OPAQUE = re.compile(r"<!--|<(pre|script|style|textarea)(?=[\s>]|$)", re.I)
 _BLOCK_MARKS = ("```", "~~~", ":::", "///", "!!! ", "=== ")
+_BY_MARK = {"#": rules_block.heading, "`": rules_block.fence}
 _colon_fence = make_fence_rule(markers=(":",))
 
 
@@ -60,6 +61,15 @@ def _depth(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if state.level >= MAX_LEVEL:
         raise too_deep()
     return False
+
+
+def _commonest(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Go straight to the rule for prose, a heading or a fence, past a dozen that cannot match."""
+    text = _text(state, start)
+    if "|" in text or text.startswith(("import", "export")) or state.is_code_block(start):
+        return False
+    rule = _paragraph if text[:1].isalpha() else _BY_MARK.get(text[:1])
+    return rule(state, start, end, silent) if rule else False
 
 
 def _indented(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -270,6 +280,7 @@ def parser() -> MarkdownIt:
     markdown.disable(["emphasis", "entity", "lheading"])  # these stay as they were typed
     ruler, interrupts = markdown.block.ruler, ["paragraph", "reference", "blockquote"]
     ruler.before("table", "depth", _depth)
+    ruler.before("table", "commonest", _commonest)
     for rule in (_indented, _highlight, _marker, _component, _script):
         ruler.before("fence", rule.__name__, rule, {"alt": interrupts})
     ruler.at("html_block", _html, {"alt": interrupts})
