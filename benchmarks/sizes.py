@@ -80,6 +80,11 @@ def write_folder(project, size):
         project.write(f"docs/page-{number}.md", f"# Page {number}\n\n" + "".join(blocks))
 
 
+def folder(project, size):
+    write_folder(project, size)
+    return Work("docs", {"passed": size})
+
+
 def folder_shard(project, size):
     """Every page is read and planned, and two of them run."""
     write_folder(project, size)
@@ -107,6 +112,7 @@ WORKS: dict[str, tuple[str, int, Callable[[Project, int], Work]]] = {
     "commands": ("A page of {} commands with shown output", 50, commands),
     "broken": ("A page of {} commands that fail", 50, broken_commands),
     "matrix": ("A matrix of {} tabs", 10, matrix),
+    "folder": ("A whole folder of {} pages", 20, folder),
     "shard": ("Two pages as a shard of a folder of {}", 200, folder_shard),
     "changed": ("`--changed` with one changed page of {}", 200, folder_changed),
     "alone": ("That page of {} alone", 200, page_alone),
@@ -154,8 +160,8 @@ def main():
     print(f"| Work | {' | '.join(map(str.upper, ways))} |\n|---|{'---|' * len(ways)}")
     for title, usual, prepare in map(WORKS.get, options.works or WORKS):
         for size in [usual] if options.small else [usual, usual * 10]:
-            with tempfile.TemporaryDirectory() as folder:
-                project = Project(Path(folder))
+            with tempfile.TemporaryDirectory() as root:
+                project = Project(Path(root))
                 work = prepare(project, size)
                 cells = [cell(project, work, way, options.rounds) for way in ways]
             print(f"| {title.format(f'{size:,}')} | {' | '.join(cells)} |", flush=True)
