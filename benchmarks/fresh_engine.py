@@ -88,6 +88,11 @@ def fresh_engine(enter, mtu):
                 yield host
             finally:
                 daemon.terminate()
+                daemon.wait()
+                if (
+                    mounted := Path(folder, "run/netns/default")
+                ).exists():  # by a floor's container
+                    subprocess.run(["umount", mounted], check=True)
 
 
 def _answers(host, daemon):
