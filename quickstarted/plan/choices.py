@@ -11,6 +11,7 @@ from quickstarted.plan import cues
 from quickstarted.plan.commands import (
     FOREIGN_MANAGERS,
     MANAGERS,
+    NEW_PROJECT,
     NODE_MANAGERS,
     PYTHON_MANAGERS,
     calls,
@@ -33,7 +34,6 @@ _SETS_DOCKER_UP = re.compile(
 _LISTS_OPTIONS = re.compile(r" -\w(?: [A-Z_]+)?(?:, ?| ?\| ?|/)--\w| --[\w-]+(?:, ?|\||/)-\w")
 _HUGE = re.compile(r"torch|tensorflow|jax|cuda|gpu|spark|^(?:all|full|complete|dev|tests?|docs?)$")
 _FOR_THE_COMMAND = {"cli", "standard", "default", "console"}  # extras
-_DEMO = "my-project"
 
 
 def skip_sections(parts: Sequence[Part]) -> None:
@@ -140,8 +140,8 @@ def _fill_project_names(parts: Sequence[Part]) -> None:
             part.assumption = f"Installed the latest version, where the page has {blanks[0]}."
         elif blanks and all(x in filled or (makes and _NAMES_A_PROJECT.search(x)) for x in blanks):
             filled.update(blanks)
-            each.text = re.sub("|".join(map(re.escape, blanks)), _DEMO, each.text)
-            part.assumption = f"Typed {_DEMO} for {blanks[0]}."
+            each.text = re.sub("|".join(map(re.escape, blanks)), NEW_PROJECT, each.text)
+            part.assumption = f"Typed {NEW_PROJECT} for {blanks[0]}."
         elif means.program in ("cd", "source", ".") and _is_the_readers(each, made):
             each.skipped = "an alternative to the workspace, where any folder will do"
         elif unset := re.match(r"\$\{?(\w+)\}?/bin/", each.text):

@@ -21,6 +21,7 @@ def words_of(text: str) -> frozenset[str]:
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PYTHON_MANAGERS = ("pip", "uv", "pipx", "poetry", "pdm", "pipenv", "hatch")
 MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS, "apt", "cargo", "go", "gem", "deno", "script")
+NEW_PROJECT = "my-project"  # where any name will do
 FOREIGN_MANAGERS = words_of(
     "brew port choco scoop winget dnf yum pacman zypper apk emerge nix nix-env nix-shell snap yay "
     "flatpak pkg pkgin pkg_add xbps-install eopkg guix paru mise asdf spack conda mamba micromamba "
@@ -37,6 +38,7 @@ _PREPARES = words_of(
     "mv nano open popd printf pushd pwd rm set sleep source tar touch tree true unset unzip venv "
     "vi vim virtualenv which xdg-open corepack nvm pyenv activate eval"
 )
+EDITORS = words_of("nano vi vim code")
 _ONLY_ASKS = words_of("-h --help --long-help --help-all help -V --version version")
 _MAKES_A_PROJECT = words_of("create new init startproject quickstart generate scaffold")
 _MANAGES = words_of("init new venv sync ci update shell config pkg ensurepath")

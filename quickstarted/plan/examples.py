@@ -102,6 +102,11 @@ class Example:
         return bool(self.imports) and not self.borrows
 
     @property
+    def may_be_input(self) -> bool:
+        """With so many idle imports, it is likelier a sample for a tool than a program."""
+        return len(self.unused_imports) > 2
+
+    @property
     def is_endless(self) -> bool:
         return bool(_ENDLESS.search(self.source))
 

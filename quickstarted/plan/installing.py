@@ -10,6 +10,7 @@ from quickstarted.plan import cues
 from quickstarted.plan.choices import REGISTRY_MANAGERS
 from quickstarted.plan.commands import NODE_MANAGERS
 from quickstarted.plan.kinds import PROGRAMS
+from quickstarted.plan.package_names import program_of, words_in
 from quickstarted.plan.parts import Part, Typed
 
 FRESH_START = "mkdir -p /workspace/by-hand && cd /workspace/by-hand"
@@ -108,7 +109,7 @@ def leaves_the_setup_out(parts: list[Part]) -> bool:
     installs = [each for part in parts for each in part.kept if each.meaning.packages]
     if not installs or not all(each.guess == ADDED for each in installs):
         return False
-    words = set(re.findall(r"[a-z0-9]+", installs[0].meaning.packages[0])) - {"python", "js"}
+    words = words_in(installs[0].meaning.packages[0]) - {"python", "js"}
     examples = [part.example for part in parts if part.kind == "example" and part.example]
     modules = " ".join(name for each in examples[:3] for name in each.modules).lower()
     return bool(examples) and not any(word in modules for word in words)
@@ -142,7 +143,7 @@ def _with_local_programs(parts: list[Part]) -> list[Part]:
             if means.manager in NODE_MANAGERS and _GLOBAL.search(each.text):
                 return parts
             if means.manager in NODE_MANAGERS:
-                programs |= {x.rpartition("/")[2].removesuffix("-cli") for x in means.packages}
+                programs |= set(map(program_of, means.packages))
             elif means.program in programs and "node_modules" not in each.text:
                 why = f"Ran `{means.program}` from node_modules, as `npx` or a script would."
                 added = _added(part, 'PATH="$PWD/node_modules/.bin:$PATH"', why)

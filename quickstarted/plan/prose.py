@@ -13,7 +13,7 @@ from quickstarted.plan.kinds import ShellReader
 from quickstarted.plan.parts import Part, Typed
 
 NEWEST_FOLDER = '[ -f package.json ] || cd -- "$(ls -td -- */ | sed -n 1p)"'
-_SPAN = re.compile(r"`+ ?(?:\$ )?([^`]+?) ?`+")
+CODE_SPAN = re.compile(r"`+ ?(?:\$ )?([^`]+?) ?`+")
 _LINE_OF_ITS_OWN = re.compile(r"^(?:`(?:\$ )?|\$ )([^`\s]+ [^`\n]+)`?$", re.MULTILINE)
 _TELLS_TO_RUN = re.compile(
     r"\b(?:run(?:ning)?|execut(?:e|ing)|start|launch|typ(?:e|ing)|install\w*|then)\b", re.I
@@ -95,7 +95,9 @@ class _ProseReader:
                 continue
             if cues.STOP.search(sentence):
                 yield replace(part, kind="stop", rows=[sentence])
-            commands = [text for text in _SPAN.findall(sentence) if self._is_step(text, sentence)]
+            commands = [
+                text for text in CODE_SPAN.findall(sentence) if self._is_step(text, sentence)
+            ]
             commands = [
                 x
                 for x in commands
@@ -138,7 +140,7 @@ class _ProseReader:
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
             return bool(means.extras) or (needed and not set(means.packages) <= self._installed)
         if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(
-            _SPAN.sub("", sentence)
+            CODE_SPAN.sub("", sentence)
         ):
             return False
         if self._has_used or any(

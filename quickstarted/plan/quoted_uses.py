@@ -11,11 +11,11 @@ from quickstarted.plan.choices import installed_packages
 from quickstarted.plan.commands import meaning, placeholders
 from quickstarted.plan.installing import OwnPackage
 from quickstarted.plan.kinds import is_windows_line
+from quickstarted.plan.package_names import program_of
 from quickstarted.plan.parts import Part, Typed
-from quickstarted.plan.prose import part_at
+from quickstarted.plan.prose import CODE_SPAN, part_at
 
 _MOST = 3
-_SPAN = re.compile(r"`(?:\$ )?([^`\n]+)`")
 _EXAMPLE_ROW = re.compile(r"(?m)^ +(?:\$ )?(\S+(?: \S+)+)")
 
 
@@ -23,9 +23,6 @@ def with_quoted_uses(
     parts: list[Part], paragraphs: Sequence[Part], own: Sequence[OwnPackage]
 ) -> list[Part]:
     """`paragraphs` are the page's parts with the prose still in them."""
-    packages = installed_packages(parts)
-    programs = {name.rpartition("/")[2].removesuffix("-cli") for name in packages}
-    programs |= {name for each in own if each.name.lower() in packages for name in each.programs}
     has_a_use = any(
         (part.example and not part.skipped and part.example.acts)
         or any(x.meaning.role in ("use", "scaffold") and not x.skipped for x in part.commands)
@@ -33,6 +30,9 @@ def with_quoted_uses(
     )
     if has_a_use:
         return parts
+    packages = installed_packages(parts)
+    programs = set(map(program_of, packages))
+    programs |= {name for each in own if each.name.lower() in packages for name in each.programs}
     found = {x.commands[0].text: x for part in paragraphs for x in _quoted(part, programs)}
     return [*parts, *list(found.values())[:_MOST]]
 
@@ -40,7 +40,7 @@ def with_quoted_uses(
 def _quoted(part: Part, programs: set[str]) -> Iterator[Part]:
     if part.kind == "prose" and not part.skipped:
         lines = [x for x in part.block.text.split("\n") if not cues.OTHER_SYSTEM.search(x)]
-        texts = _SPAN.findall("\n".join(lines))
+        texts = [text for line in lines for text in CODE_SPAN.findall(line)]
     elif examples := re.search(r"(?ms)^\s*Examples?:\n(.*)", part.block.text):
         texts = _EXAMPLE_ROW.findall(examples[1])
     else:

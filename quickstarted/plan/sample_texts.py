@@ -7,8 +7,10 @@ import struct
 import zlib
 from pathlib import PurePosixPath
 
+from quickstarted.plan.commands import NEW_PROJECT
+
 _NOTEBOOK = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
-_PACKAGE = '{ "name": "my-project", "version": "1.0.0", "private": true }'
+_PACKAGE = json.dumps({"name": NEW_PROJECT, "version": "1.0.0", "private": True})
 _TEXTS = {
     "js mjs cjs jsx ts mts cts tsx": 'console.log("Hello");',
     "py": '"""Says hello."""\n\nprint("Hello")',

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from quickstarted.plan.examples import Example
+from quickstarted.plan.package_names import words_in
 from quickstarted.plan.steps import Step
 
 _SUBMODULE = re.compile(r"(?m)^import (\w+(?:\.\w+)+)$")
@@ -26,13 +27,13 @@ def link(steps: Sequence[Step], packages: frozenset[str]) -> None:
         members[-1].ends_session = True
 
 
-def _keep_the_first_import(example: Example, offered: dict[str, list[str]]) -> None:
+def _first_imports(example: Example, offered: dict[str, list[str]]) -> list[str]:
     """A reader takes one of the imports that a page offers for a name, and not each in turn."""
     for name in example.defines:
         is_offered = name in example.imports and not example.acts
         offered[name] = [*offered.get(name, []), example.imports[name]] if is_offered else []
     firsts = {offered[name][0] for name in example.uses if len(set(offered.get(name, ()))) > 1}
-    example.prelude = "\n".join(filter(None, [example.prelude, *sorted(firsts)]))
+    return sorted(firsts)
 
 
 def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
@@ -43,12 +44,11 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
             leader[index] = index = leader[leader[index]]
         return index
 
-    words = {word for name in packages for word in re.findall(r"[a-z0-9]+", name)}
+    words = words_in(*packages)
     first_import: dict[str, str] = {}
     for step in reversed(steps):
         for name, statement in step.example.imports.items() if step.example else ():
-            named = set(re.findall(r"[a-z0-9]+", statement.lower()))
-            if not words or words & named:  # an import of the page's own package, further down
+            if not words or words & words_in(statement):  # the page's own package, further down
                 first_import[name] = statement
     made_by: dict[str, int] = {}
     offered: dict[str, list[str]] = {}  # a name, and the ways to import it that stand in a row
@@ -73,8 +73,8 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
         )
         late += sorted(f"import {name}" for name in submodules if f"{name}." in example.source)
         submodules.update(_SUBMODULE.findall(example.source))
+        late += _first_imports(example, offered)
         example.prelude = "\n".join(filter(None, [example.prelude, *late]))
-        _keep_the_first_import(example, offered)
         made_by |= dict.fromkeys(example.defines, index)
         if example.is_transcript or step.origin.passage:
             made_by[""] = index

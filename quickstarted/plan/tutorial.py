@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from quickstarted.plan import cues, files
-from quickstarted.plan.commands import named_files
+from quickstarted.plan.commands import EDITORS, named_files
 from quickstarted.plan.parts import Part
 from quickstarted.plan.steps import Doubt
 
@@ -20,7 +20,7 @@ _NAME = re.compile(r"(?<![\w./:$~{}-])((?:\./)?\.?[\w/-]+(?:\.[\w-]+)+)")
 _MAKES = re.compile(r"(?i)\b(?:creat\w+|make|sav\w+|write|new file|called|named|put|paste|open)\b")
 _SAVES_THE_ABOVE = re.compile(r"(?i)\b(?:sav\w+|put|call|name)\b.{0,30}\b(?:it|this|that|above)\b")
 _PACKAGE_KEYS = re.compile(r'^\s*\{?\s*"(?:scripts|type": "module)"', re.MULTILINE)
-_OPENS = ("touch", "nano", "vi", "vim", "code")
+_OPENS = EDITORS | {"touch"}
 
 
 def name_from_prose(parts: Sequence[Part]) -> None:

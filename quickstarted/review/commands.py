@@ -164,8 +164,9 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     )
     if cause.kind == Kind.MACHINE and not (_shows_another_error(step) or is_its_own_pin):
         return Doubt(f"it needs something that the sandbox lacks ({cause.line})")
-    is_in_prose = all(map(progress.prose_asks_for, (cause.name, "package.json")))
-    if cause.is_a_missing_script and is_in_prose:
+    if cause.is_a_missing_script and all(
+        map(progress.prose_asks_for, (cause.name, "package.json"))
+    ):
         edit = fix(step, "run", f"npm pkg set scripts.{cause.name}=COMMAND")
         return Doubt("the page asks for an edit only in a sentence", (edit,))
     if (
@@ -192,8 +193,8 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
 def _is_supplied(progress: Progress, step: Step) -> bool:
     """Whether the page gives a tool something to work on, or the step needs nothing."""
     has_input = re.search(r"""["'|<]""", step.typed) or progress.saved or progress.made_a_folder
-    made = any(made_files(x.typed) for x in progress.steps_before(step) if x.kind == "command")
-    return step.role != "use" or bool(has_input) or made
+    made = (made_files(x.typed) for x in progress.steps_before(step) if x.kind == "command")
+    return step.role != "use" or bool(has_input) or any(made)
 
 
 def _is_proof_by_itself(progress: Progress, step: Step, cause: Cause, in_a_block: bool) -> bool:

@@ -182,7 +182,7 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Jud
     # An error from deep in a library often says only that the example lacks its setting.
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
     is_doubted = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
-    goes_on = progress.first_result and progress.is_near(step) and not progress.has_untested
+    goes_on = progress.first_result and progress.is_near(step) and not progress.untested
     if cause.kind != Kind.API and (is_doubted or not (is_own_line or goes_on)):
         return "unproven", f"it may need something that the page does not supply ({cause.line})"
     return None
@@ -247,7 +247,7 @@ def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
         return "broken", cause.line, install
     if name in progress.plan.packages and not progress.reached:
         return "unproven", f"`{name}` is not installed for it at that point", install
-    is_a_sample = step.is_a_teaser or len(step.example.unused_imports) > 2  # input for a tool, say
+    is_a_sample = step.is_a_teaser or step.example.may_be_input
     is_an_aside = (
         not step.example.acts and len(step.example.modules) == 1 and progress.page_installs
     )

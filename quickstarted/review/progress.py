@@ -12,14 +12,13 @@ from typing import Any
 
 from quickstarted.events import Correction, Finding, Origin
 from quickstarted.plan import cues
-from quickstarted.plan.commands import NODE_MANAGERS, meaning
+from quickstarted.plan.commands import EDITORS, NODE_MANAGERS, meaning
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.installing import ADDED
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review.causes import Cause, Kind
 from quickstarted.review.observed import Observed, label_of
 
-_EDITORS = ("nano", "vi", "vim", "code")
 _EARLY_BLOCKS = 7
 _MOST_DOUBTS = 200  # that are searched for a name
 
@@ -42,7 +41,7 @@ class Progress:
     first_use: Step | None = None  # of the page's package, whether or not it worked
     has_server: bool = False
     server_is_unsure: bool = False  # the last command had only samples, or could not be tested
-    has_untested: bool = False
+    untested: list[Finding] = field(default_factory=list)  # failures that prove nothing
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
     has_answered: bool = False  # a request to localhost has succeeded
 
@@ -72,7 +71,7 @@ class Progress:
             means = meaning(step.typed)
             self.made_a_folder |= bool(means.makes) or means.role == "scaffold"
             if (
-                means.program in _EDITORS
+                means.program in EDITORS
                 and means.operands not in ((), (".",))
                 and " --" not in step.typed
             ):

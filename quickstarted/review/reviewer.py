@@ -51,7 +51,6 @@ class Reviewer:
         self._awaits_a_command = False  # a program was saved, and a command is yet to run it
         self._lost_section: tuple[str, ...] | None = None  # its project was not made or entered
         self._is_stuck = False  # so no later command has what it needs
-        self._untested: list[Finding] = []
 
     @property
     def expects_a_server(self) -> bool:
@@ -208,8 +207,7 @@ class Reviewer:
         if observed.result.timed_out and step.kind == "command" and step.role == "use":
             self._endless.add(_purpose(step))
         if failure.kind != "broken":
-            self._untested.append(failure)
-            progress.has_untested = True
+            progress.untested.append(failure)
         if step.example:
             errors = (diagnose(each.error) for each in observed.records if each.error)
             has_imported = not any(x.kind == Kind.MODULE or "mport" in x.line for x in errors)
@@ -273,8 +271,8 @@ class Reviewer:
 
     def _lack_of_a_result(self) -> Finding | None:
         plan = self._progress.plan
-        if self._untested:
-            first = next((each for each in self._untested if each.corrections), self._untested[0])
+        if untested := self._progress.untested:
+            first = next((each for each in untested if each.corrections), untested[0])
             return replace(first, kind="unproven", main_path=True, compared=0)
         skipped = next((each for each in plan.entries if _UNTESTED.match(each.reason)), None)
         has_project = any(step.role == "scaffold" for step in plan.steps)

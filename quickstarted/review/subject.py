@@ -6,6 +6,7 @@ import re
 import sys
 
 from quickstarted.plan.commands import LOCAL_URL, calls, meaning, words_of
+from quickstarted.plan.package_names import telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.shell.effects import LOOKING_PROGRAMS
 
@@ -19,7 +20,7 @@ _FETCHES_A_TOOL = ("npx", "pnpx", "bunx", "uvx")
 class Subject:
     def __init__(self, packages: frozenset[str]) -> None:
         self._packages = packages
-        self._words = {word for name in packages for word in re.findall(r"[a-z0-9]{3,}", name)}
+        self._words = telling_words(packages)
         self._names: set[str] = set()  # that come from a library, directly or not
 
     def is_named_in(self, text: str) -> bool:
@@ -32,7 +33,7 @@ class Subject:
             others = (
                 x for x in example.modules if x not in standard and not _NODE_MODULES.match(x)
             )
-            is_a_sample = len(example.unused_imports) > 2 and not self.is_named_in(example.source)
+            is_a_sample = example.may_be_input and not self.is_named_in(example.source)
             uses_it = not is_a_sample and bool(
                 any(others) or example.prelude or example.uses & (self._names | self._packages)
             )

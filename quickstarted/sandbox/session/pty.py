@@ -63,7 +63,7 @@ class Pty:
         self._write_scripts(earlier)
         self._stream = open_pty(["sh", f"{self._path}.login"])
         threading.Thread(target=self._listen, daemon=True).start()
-        self.type("\x04")  # login.sh waits for this
+        self.type(CTRL_D)  # login.sh waits for this
 
     def _write_scripts(self, earlier: Pty | None) -> None:
         supervisor = self._supervisor
