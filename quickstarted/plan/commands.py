@@ -197,6 +197,10 @@ def stand_ins(text: str) -> list[str]:
     return [word for word in dict.fromkeys(found) if word not in _METHODS | closed]
 
 
+def downloads(text: str) -> bool:
+    return bool(re.search(r"\b(?:curl|wget) ", text)) and not LOCAL_URL.search(text)
+
+
 def needs_a_project(text: str) -> bool:
     return bool(_NEEDS_A_PROJECT.match(text.partition(" #")[0].strip()))
 

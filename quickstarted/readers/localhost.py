@@ -10,6 +10,7 @@ from quickstarted.plan.commands import LOCAL_URL
 from quickstarted.sandbox.base import HttpAnswer, PageCommand, Sandbox
 
 _START_SECONDS = 30
+_OTHER_PORT_SECONDS = 8  # where it has opened a port, and has not named this one
 _RELOAD_SECONDS = 8
 _NOTICE_SECONDS = 2  # for a server that reloads to see that a file has changed
 _MOST_REDIRECTS = 5
@@ -21,6 +22,7 @@ class Localhost:
         self._sandbox = sandbox
         self._seconds = seconds
         self._headers = ""
+        self._given_up: set[str] = set()
 
     def get(
         self, url: str, is_good: Callable[[int], bool] = lambda status: status < 400
@@ -35,12 +37,19 @@ class Localhost:
                 return answer
             time.sleep(0.3)
 
-    def await_port(self, port: str, said: str) -> None:
-        """A server may say where it will listen, and fall idle, well before it does."""
-        deadline = time.monotonic() + min(_START_SECONDS, self._seconds)
-        while time.monotonic() < deadline:
+    def await_port(self, port: str, said: str, *, is_visit: bool) -> None:
+        """A server may fall idle, or open another port, well before it opens this one.
+
+        Before a command, the terminal gives it more time by itself.
+        """
+        started = time.monotonic()
+        while (waited := time.monotonic() - started) < min(_START_SECONDS, self._seconds):
             ports = self._sandbox.open_ports()
-            if int(port) in ports or (ports and port not in said):
+            has_had_time = not is_visit or waited > _OTHER_PORT_SECONDS or port in self._given_up
+            if int(port) in ports:
+                return
+            if ports and port not in said and has_had_time:
+                self._given_up.add(port)
                 return
             time.sleep(0.2)
 

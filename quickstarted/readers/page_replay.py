@@ -99,7 +99,8 @@ class _Replay:
         if step.kind == "stop":
             return
         if self._serving and not step.example and (url := LOCAL_URL.search(step.command)):
-            self._localhost.await_port(url[1], self._serving[-1].result.output)
+            said = self._serving[-1].result.output
+            self._localhost.await_port(url[1], said, is_visit=step.kind == "visit")
         self._count += 1
         observed = Observed(step, self._count, ToolResult(exit_code=0))
         (self._visit if step.kind == "visit" else self._type)(observed)

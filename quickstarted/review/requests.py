@@ -14,6 +14,7 @@ from quickstarted.review.output import TERMINAL, Match, compare
 from quickstarted.review.progress import Progress, fix, page_says
 
 _STATUS = re.compile(r"^HTTP/[\d.]+ (\d{3})", re.MULTILINE)
+_SHOWN_STATUS = re.compile(r"(?i)(?:HTTP/[\d.]+|error|status\w*|code)\W{1,4}([45]\d\d)\b")
 _CLIENT = re.compile(r"\b(?:curl|wget|https?) ")
 _HANDLER = re.compile(r"""\b(?:get|route)\(\s*["'](/[\w/.-]*)["']|createServer|\.use\(.*ctx""")
 
@@ -62,9 +63,10 @@ def _is_shown(observed: Observed, status: int) -> bool:
     if shown and compare(shown, observed.result.output, TERMINAL).match == Match.SAME:
         return True
     said = f"{shown}\n{step.block.text if step.kind == 'visit' else ''}"
-    return bool(re.search(rf"\b{status}\b", said) or cues.FAILURE.search(said)) or page_says(
-        step, cues.FAILURE
-    )
+    if statuses := _SHOWN_STATUS.findall(shown):
+        return str(status) in statuses
+    is_said = re.search(rf"\b{status}\b", said) or cues.FAILURE.search(said)
+    return bool(is_said) or page_says(step, cues.FAILURE)
 
 
 def path_to_try(progress: Progress, step: Step) -> str | None:

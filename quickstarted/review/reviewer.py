@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from quickstarted.events import Correction, Finding
-from quickstarted.plan.commands import LOCAL_URL, meaning, named_files
+from quickstarted.plan.commands import LOCAL_URL, downloads, meaning, named_files
 from quickstarted.plan.parts import place_of
 from quickstarted.plan.sample_texts import content_of
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
@@ -234,6 +234,8 @@ class Reviewer:
             text = step.typed if is_install or is_on_its_own else ""
             doubt = Doubt(what, failure.corrections, text, is_install, needs_its_name=is_on_its_own)
             progress.doubts.append(doubt)
+            if not is_install and downloads(step.typed):  # perhaps a program
+                progress.doubts.append(replace(doubt, is_install=True))
         self._block_has_result |= is_fatal
 
     def path_to_try(self, step: Step) -> str | None:

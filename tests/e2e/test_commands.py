@@ -212,6 +212,8 @@ CASES = {
         PASSED,
         "",
     ),
+    "output-traced": (printed("sh -xc ': needle'", contains="needle"), GAP, ""),
+    "output-beside-a-trace": (printed("sh -xc 'echo needle'", contains="needle"), PASSED, ""),
     "output-middle": (
         printed(f"{MEGABYTE}; echo needle; {MEGABYTE}", contains="needle"),
         PASSED,

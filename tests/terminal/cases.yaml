@@ -175,3 +175,36 @@ refused-download-in-a-substitution:
     bash <(curl -fsS https://setup.widget.test/)
     widget init
     ```
+refused-download-of-a-program:
+  untested: files.widget.test
+  page: |
+    ```sh
+    curl -fsSo /usr/local/bin/widget https://files.widget.test/widget
+    ```
+    ```sh
+    widget start
+    ```
+server-opens-another-port-first:
+  page: |
+    Save this as `two.py`:
+    ```python
+    import socket, threading
+    from http.server import HTTPServer, SimpleHTTPRequestHandler
+    metrics = socket.create_server(("", 9100))
+    threading.Event().wait(4)
+    HTTPServer(("", 8100), SimpleHTTPRequestHandler).serve_forever()
+    ```
+    ```sh
+    python two.py &
+    curl -f localhost:8100
+    ```
+another-status-than-the-page-shows:
+  gap: /secret
+  page: |
+    ```sh
+    python -m http.server 8200
+    ```
+    ```console
+    $ curl -fsS localhost:8200/secret
+    curl: (22) The requested URL returned error: 403
+    ```

@@ -191,7 +191,7 @@ class Lane:
 
     def printed(self, data: bytes) -> None:
         if self._output:
-            self._output.printed.write(data)
+            self._output.write_stream(data)
         if (job := self.job) and job.status is None:
             job.capture.write(data)
         for each in self.earlier:

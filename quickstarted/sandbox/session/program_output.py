@@ -24,6 +24,8 @@ _POINTS_AT_LINE = re.compile(r"^[│ ]*[>❱] *\d+ ", re.MULTILINE)
 _EXCERPT = re.compile(r"^[│ ]*(?:[>❱] *)?\d+ +[|│].*\n", re.MULTILINE)
 _TRACES = re.compile(r"\b(?:set|bash|sh) +(?:-\w+ +)*-\w*x|xtrace")
 _TRACE = re.compile(r"^\++ .*\n", re.MULTILINE)
+_TRACE_BYTES = re.compile(_TRACE.pattern.encode(), re.MULTILINE)
+_OPEN_TRACE = re.compile(rb"^(\++(?: |\Z)).*\Z", re.MULTILINE)
 
 
 class ProgramOutput:
@@ -34,6 +36,7 @@ class ProgramOutput:
         self._given = given
         self._commands: list[str] = []
         self._traces = False
+        self._open_trace = b""  # the start of a trace whose row has not ended yet
 
     def begin(self, command: str) -> None:
         self._commands.append(command)
@@ -46,6 +49,15 @@ class ProgramOutput:
         if _POINTS_AT_LINE.search(text):
             text = _EXCERPT.sub("", text)
         self.printed.write((_TRACE.sub("", text) if self._traces else text).encode())
+
+    def write_stream(self, data: bytes) -> None:
+        """Keep what a shell without a terminal prints, which may be cut anywhere."""
+        if self._traces:
+            data = _TRACE_BYTES.sub(b"", self._open_trace + data)
+            is_open = _OPEN_TRACE.search(data)
+            self._open_trace = is_open[1] if is_open else b""
+            data = data[: is_open.start()] if is_open else data
+        self.printed.write(data)
 
     def end_part(self, part: str, *, failed: bool, by_model: bool) -> None:
         """Drop what this part of a command printed, if it failed or only showed source."""

@@ -16,7 +16,6 @@ _BLOCKED = 0.5  # it waits for an event
 _SLEEPING = 5.0  # it waits for a timer or the network, and may open a port afterwards
 _PORT_EXPECTED = 15.0  # the next command requests a port that nothing has opened
 _DOWNLOADING = 60.0  # the same, where the job waits for the network
-_OTHER_PORT = 2.0  # the same, where the job has opened another port
 _CPU_SECONDS = 10.0
 
 
@@ -38,8 +37,7 @@ class Starting:
         else:
             patience = _SLEEPING if activity.sleeps or activity.connected else _BLOCKED
         self.settled |= idle >= patience or self.idleness.cpu_seconds >= _CPU_SECONDS
-        expected = _DOWNLOADING if activity.connected else _PORT_EXPECTED
-        if idle >= (_OTHER_PORT if activity.ports else expected):
+        if idle >= (_DOWNLOADING if activity.connected and not activity.ports else _PORT_EXPECTED):
             self.given_up |= missing
         return self.settled and missing <= self.given_up
 
