@@ -110,6 +110,7 @@ class Builder:
             "lines": tuple(part.lines),
             "guess": part.guess,
             "samples": part.samples,
+            "made_up": part.made_up,
         }
         step = Step(
             kind=kind,
@@ -168,6 +169,7 @@ class Builder:
             guess=typed.guess or part.guess,
             optional=typed.optional,
             samples=typed.samples,
+            made_up=typed.made_up,
             is_synopsis=typed.is_synopsis,
             ends=means.role != "scaffold" and commands.ends_by_itself(text),
         )

@@ -93,6 +93,7 @@ _OUTPUT = _cue(
     r"\b(?:outputs?|print(?:s|ed|ing)?|displays?|(?:should|will|'ll|would|you) (?:see|get)|shows?"
     r"|results?|resulting|responses?|returns?|produces?|yields?|gives?|logs|renders?|becomes)\b"
 )
+_FAILS = _cue(r"\b(?:it|this|that|which|tests?) (?:\w+ )?(?:fails?|errors|raises|throws|crashes)\b")
 SOMETHING_LIKE = _cue(r"(?:something|output|result|looks?) (?:\w+ ){0,2}(?:like|similar)\b")
 _LOOSELY = _cue(
     r"something (?:like|similar)|similar to|looks? (?:\w+ ){0,2}like|like (?:this|so|the following)"
@@ -121,8 +122,10 @@ def output_certainty(block: Block) -> Certainty | None:
     """How firmly the page says that this block is what the step before it prints, if it does."""
     lead = last_sentence(block.before) or (block.heading if len(block.heading) < 20 else "")
     said = f"{block.title} {block.tab} {lead}"
-    if not _OUTPUT.search(said) or len(block.before) > 300:
+    if len(block.before) > 300:
         return None
+    if not _OUTPUT.search(said):
+        return "loose" if _FAILS.search(lead) else None
     if _OF_A_FILE.search(lead) and not re.search(r"(?i)\bprint|\boutput", lead):
         return "loose"
     return "loose" if _LOOSELY.search(said) else "stated"

@@ -101,7 +101,7 @@ def _own_install(parts: list[Part], first_use: int, own: list[OwnPackage]) -> li
     )
     text = f"{package.manager} install {'-g ' * is_tool}{shlex.quote(package.name)}"
     why = f"the page has no install, and {package.evidence} names that package"
-    return [_added(parts[first_use], text, f"Ran `{text}`: {why}.")]
+    return [added_command(parts[first_use], text, f"Ran `{text}`: {why}.")]
 
 
 def leaves_the_setup_out(parts: list[Part]) -> bool:
@@ -125,7 +125,9 @@ def _with_fresh_starts(parts: list[Part]) -> list[Part]:
             cues.ANOTHER_WAY.search(x) for x in headings if x not in scaffolded
         )
         if is_another and not part.is_left_out and part.kind in ("commands", "file"):
-            start = _added(part, FRESH_START, f"Started again in an empty folder at {part.place}.")
+            start = added_command(
+                part, FRESH_START, f"Started again in an empty folder at {part.place}."
+            )
             result += [replace(start, kind="stop", commands=[]), start]
             scaffolded = None
         elif any(each.meaning.role == "scaffold" for each in part.kept):
@@ -146,7 +148,7 @@ def _with_local_programs(parts: list[Part]) -> list[Part]:
                 programs |= set(map(program_of, means.packages))
             elif means.program in programs and "node_modules" not in each.text:
                 why = f"Ran `{means.program}` from node_modules, as `npx` or a script would."
-                added = _added(part, 'PATH="$PWD/node_modules/.bin:$PATH"', why)
+                added = added_command(part, 'PATH="$PWD/node_modules/.bin:$PATH"', why)
                 return [*parts[:index], added, *parts[index:]]
     return parts
 
@@ -157,7 +159,7 @@ def _with_activation(parts: list[Part]) -> list[Part]:
         return parts
     for index, part in enumerate(parts):
         if any(re.match(r"uv (?:add|sync|venv)\b", each.text) for each in part.kept):
-            added = _added(part, "source .venv/bin/activate", "Activated uv's environment.")
+            added = added_command(part, "source .venv/bin/activate", "Activated uv's environment.")
             return [*parts[: index + 1], added, *parts[index + 1 :]]
     return parts
 
@@ -172,13 +174,16 @@ def _with_project(parts: list[Part]) -> list[Part]:
                 return parts
             start = _STARTS_A_PROJECT.get(each.meaning.manager)
             if start and " add " in each.text:
-                added = _added(part, start, f"Ran `{start}`, since `{each.text}` needs a project.")
+                added = added_command(
+                    part, start, f"Ran `{start}`, since `{each.text}` needs a project."
+                )
                 added.commands[0].runs_as = f"[ -f pyproject.toml ] || {start}"
                 return [*parts[:index], added, *parts[index:]]
     return parts
 
 
-def _added(before: Part, text: str, assumption: str) -> Part:
+def added_command(before: Part, text: str, assumption: str) -> Part:
+    """A command that the page does not give."""
     return Part(
         origin=replace(before.origin, passage=before.block),
         block=before.block,

@@ -163,6 +163,7 @@ class ShellReader:
             line = command.text.partition("\n")[0]
             is_set_off = not in_output or is_comment(rows[command.row - 1])
             is_typed = (is_set_off and self._known([line])) or transcript.has_prompt(rows)
+            is_typed |= line == "{" and self._known(command.text.split("\n")[1:-1])  # not JSON
             if not kept or command.output or is_typed:
                 in_output = False
             elif in_output or (_OUTPUT_LINE.match(line) and not re.match(r"\w+=", line)):

@@ -26,6 +26,7 @@ class Typed:
     optional: bool = False
     makes: str = ""  # a project's folder, where only a later `cd` shows that
     samples: tuple[str, ...] = ()  # the reader's own files that it names
+    made_up: tuple[str, ...] = ()  # what else of the reader's own it works on, made beforehand
     is_synopsis: bool = False  # we filled its placeholders in, or took it from a remark
 
     @property
@@ -56,6 +57,7 @@ class Part:
     guess: str = ""  # why this may not be what a reader does
     doubts: list[Doubt] = field(default_factory=list)
     samples: tuple[str, ...] = ()  # the reader's own files that its example opens
+    made_up: tuple[str, ...] = ()  # the reader's own values that its example gets
 
     @property
     def is_block(self) -> bool:

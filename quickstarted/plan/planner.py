@@ -12,6 +12,8 @@ from quickstarted.plan.naming import name_files
 from quickstarted.plan.prose import with_prose_steps
 from quickstarted.plan.quoted_uses import with_quoted_uses
 from quickstarted.plan.reading import BlockReader
+from quickstarted.plan.sample_project import with_a_sample_project
+from quickstarted.plan.sample_values import supply_values
 from quickstarted.plan.samples import supply_samples
 from quickstarted.plan.selectors import Selectors
 from quickstarted.plan.steps import PlanError, ReplayPlan
@@ -52,6 +54,8 @@ def make_plan(
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)
         supply_samples(parts, prose)
+        supply_values(parts)
+        parts = with_a_sample_project(parts, prose)
     built = Builder(parts)
     order = {page.url: index for index, page in enumerate(pages)}
     entries = tuple(sorted(built.entries, key=lambda entry: (order[entry.url], entry.block)))

@@ -1,4 +1,4 @@
-"""Commands that a page only quotes, in a remark or a help text, where it has no other use."""
+"""Commands that a page only quotes: in a remark, a help text or the scripts of package.json."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.prose import CODE_SPAN, part_at
 
 _MOST = 3
+_SCRIPT = re.compile(r'"([\w:-]+)": *"(\w[^"\\\n]* [^"\\\n]+|[\w-]+)"')
+_RUNS_A_SCRIPT = re.compile(r"(?:npm|pnpm|yarn) (?:run|test|start)\b")
 _EXAMPLE_ROW = re.compile(r"(?m)^ +(?:\$ )?(\S+(?: \S+)+)")
 
 
@@ -23,18 +25,30 @@ def with_quoted_uses(
     parts: list[Part], paragraphs: Sequence[Part], own: Sequence[OwnPackage]
 ) -> list[Part]:
     """`paragraphs` are the page's parts with the prose still in them."""
-    has_a_use = any(
-        (part.example and not part.skipped and part.example.acts)
-        or any(x.meaning.role in ("use", "scaffold") and not x.skipped for x in part.commands)
-        for part in parts
-    )
-    if has_a_use:
-        return parts
     packages = installed_packages(parts)
     programs = set(map(program_of, packages))
     programs |= {name for each in own if each.name.lower() in packages for name in each.programs}
+    for index, part in enumerate(parts):
+        if _is_a_use(part):
+            return parts
+        if script := next(_scripts(part, programs), None):
+            is_run = any(_RUNS_A_SCRIPT.match(x.text) for each in parts for x in each.kept)
+            return parts if is_run else [*parts[: index + 1], script, *parts[index + 1 :]]
     found = {x.commands[0].text: x for part in paragraphs for x in _quoted(part, programs)}
     return [*parts, *list(found.values())[:_MOST]]
+
+
+def _is_a_use(part: Part) -> bool:
+    is_code = part.example and not part.skipped and part.example.acts
+    return bool(is_code) or any(each.meaning.role in ("use", "scaffold") for each in part.kept)
+
+
+def _scripts(part: Part, programs: set[str]) -> Iterator[Part]:
+    for name, text in _SCRIPT.findall(part.block.text) if part.file == "package.json" else ():
+        if text.split()[0] in programs and not (part.skipped or placeholders(text)):
+            script = _command(part, text)
+            script.commands[0].runs_as = f"npm run {name}"
+            yield script
 
 
 def _quoted(part: Part, programs: set[str]) -> Iterator[Part]:
@@ -49,13 +63,19 @@ def _quoted(part: Part, programs: set[str]) -> Iterator[Part]:
         means = meaning(text)
         is_whole = " " in text and not (placeholders(text) or is_windows_line(text))
         if is_whole and means.role == "use" and text.removeprefix("npx ").split()[0] in programs:
-            quoted = part_at(part, text)
-            yield replace(
-                quoted,
-                origin=replace(quoted.origin, passage=part.block),
-                kind="commands",
-                key=text,
-                skipped="",
-                commands=[Typed(text, is_synopsis=True)],
-                assumption=f"Ran `{text}`, which the page quotes at {quoted.place}.",
-            )
+            yield _command(part, text)
+
+
+def _command(part: Part, text: str) -> Part:
+    quoted = part_at(part, text)
+    return replace(
+        quoted,
+        origin=replace(quoted.origin, passage=part.block),
+        kind="commands",
+        key=text,
+        file="",
+        example=None,
+        skipped="",
+        commands=[Typed(text, is_synopsis=True)],
+        assumption=f"Ran `{text}`, which the page quotes at {quoted.place}.",
+    )

@@ -10,7 +10,15 @@ from pathlib import PurePosixPath
 from quickstarted.plan.commands import NEW_PROJECT
 
 _NOTEBOOK = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
-_PACKAGE = json.dumps({"name": NEW_PROJECT, "version": "1.0.0", "private": True})
+_PACKAGE = {"name": NEW_PROJECT, "version": "1.0.0", "license": "MIT", "main": "src/index.js"}
+_BY_NAME = {
+    "package.json": json.dumps(_PACKAGE | {"scripts": {"test": "node --version"}}, indent=2),
+    "pyproject.toml": f'[project]\nname = "{NEW_PROJECT}"\nversion = "1.0.0"\n'
+    'description = "Says hello."\ndependencies = []',
+    "__init__.py": '"""Says hello."""\n\n__version__ = "1.0.0"',
+    "test_my_project.py": '"""Tests the project."""\n\n\ndef test_sum() -> None:\n'
+    '    """It adds up."""\n    assert sum([1, 2]) == 3',
+}
 _TEXTS = {
     "js mjs cjs jsx ts mts cts tsx": 'console.log("Hello");',
     "py": '"""Says hello."""\n\nprint("Hello")',
@@ -34,7 +42,8 @@ _TEXTS = {
 }
 _BY_ENDING = {ending: text for names, text in _TEXTS.items() for ending in names.split()}
 _PICTURES = ("png", "jpg", "jpeg")  # libraries go by the content, so a PNG does for all
-ENDINGS = frozenset({*_BY_ENDING, *_PICTURES})
+TEXT_ENDINGS = frozenset(_BY_ENDING) - {"log"}
+ENDINGS = frozenset({*_BY_ENDING, *_PICTURES, "pdf"})
 
 
 def _png() -> bytes:
@@ -45,10 +54,29 @@ def _png() -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
+def _pdf() -> bytes:
+    """One page with one word."""
+    font = "<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
+    drawing = "BT /F1 12 Tf 20 50 Td (Hello) Tj ET"
+    objects = (
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 100]/Contents 4 0 R/Resources{font}>>",
+        f"<</Length {len(drawing)}>>\nstream\n{drawing}\nendstream",
+    )
+    text, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
+    for number, each in enumerate(objects, 1):
+        table += f"{len(text):010} 00000 n \n"
+        text += f"{number} 0 obj\n{each}\nendobj\n"
+    return f"{text}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(text)}\n%%EOF\n".encode()
+
+
 def content_of(name: str) -> bytes:
     """For most languages, an empty file is a valid one."""
     ending = PurePosixPath(name).suffix[1:]
     if ending in _PICTURES:
         return _png()
-    text = _PACKAGE if name == "package.json" else _BY_ENDING.get(ending)
+    if ending == "pdf":
+        return _pdf()
+    text = _BY_NAME.get(PurePosixPath(name).name) or _BY_ENDING.get(ending)
     return f"{text}\n".encode() if text else b""

@@ -31,7 +31,7 @@ _NOT_AN_INPUT = re.compile(
     r"|\.min\.|(?:^|/)\.\w|\.\.|^[/~@]"
 )
 _ASKS_FOR = re.compile(r"(?i)\b(?:create|save|write|put|paste|add|download)\b")
-_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g)\b")
+_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g|pdf)\b|path/to/")
 _WRITES = re.compile(
     r"""(?i)write|save|dump|\bto_?(?:file|[a-z]+\()|["'][wax]b?\+?["']|import|require"""
 )
@@ -41,7 +41,6 @@ _GLOB = re.compile(r"(?<![\w/*.-])(?:\./)?((?:\w[\w-]*/)*)(?:\*\*/)?\*\.\{?(\w+)
 _FOLDERS = {"src": "", "lib": "", "docs": "index.md", "public": "index.html"}
 _STAND_IN = re.compile(r"(?i)(?:your|my|some)[\w-]*(?:module|script|dir|directory|folder|project)")
 _HERE = re.compile(r"\bfiles\b.{0,30}\bcurrent\s+(?:working\s+)?(?:directory|folder)", re.DOTALL)
-_LOCAL_INSTALL = re.compile(r"npm (?:i|install)(?!.* -+g)")
 _FOLDER = re.compile(r"(?i)dir|folder")
 _FILE = re.compile(r"(?i)file|path|input|source|src|script|glob|pattern|entry|\.\w+\W*$")
 _OUTPUT = re.compile(r"(?i)out|dest|target")
@@ -60,8 +59,6 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
     typed = " ".join(each.text for part in parts for each in part.kept)
     # A file that no command names may be the one that a command calls by another name.
     unused: set[str] = set()
-    # A tool that is installed for all projects works on the reader's, which has a manifest.
-    reads_a_manifest = "package.json" in prose and not _LOCAL_INSTALL.search(typed)
     ending, made, synopses = _usual_ending(parts), set[str](), 0
 
     def the_readers(names: Iterator[str]) -> tuple[str, ...]:
@@ -71,20 +68,19 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
 
     for part in (each for each in parts if not each.skipped):
         made.add(part.file)
-        if _is_input(part) and PurePosixPath(part.file).name not in typed:
+        if is_input(part) and PurePosixPath(part.file).name not in typed:
             unused.add(PurePosixPath(part.file).suffix)
         for each in part.commands:
             means = each.meaning
             if not each.skipped and (means.role == "scaffold" or means.program == "git clone"):
                 return  # from here on, a file that is missing may be the page's fault
-            if means.role == "use" and means.program not in _GENERAL:
+            if means.role == "use" and is_a_tool(each):
                 if synopses < _MOST_SYNOPSES and each.skipped.startswith("it has the placeholder"):
                     synopses += _fill_in(part, each, ending)
                 if not each.skipped:
                     each.samples = the_readers(_of_a_command(each, ending))
                     if made <= {""} and not each.samples and _scans_the_folder(part, each):
                         each.samples = (f"sample.{ending}",)
-                    each.samples += ("package.json",) * (reads_a_manifest and made <= {""})
             made.update(made_files(each.text) if not each.skipped else ())
         if part.kind == "example":
             part.samples = the_readers(_of_an_example(part))
@@ -98,8 +94,19 @@ def _scans_the_folder(part: Part, typed: Typed) -> bool:
     return "." in typed.meaning.operands or bool(_HERE.search(part.block.before[-200:]))
 
 
-def _is_input(part: Part) -> bool:
-    return part.kind == "file" and not part.skipped and not _NOT_AN_INPUT.search(part.file)
+def is_a_tool(typed: Typed) -> bool:
+    """Whether it may be the page's own program, at work on something that is there already."""
+    means = typed.meaning
+    sets_up = means.role == "scaffold" and not means.makes and " init" in typed.text
+    return (means.role == "use" or sets_up) and means.program not in _GENERAL
+
+
+def is_setting(name: str) -> bool:
+    return bool(_NOT_AN_INPUT.search(name))
+
+
+def is_input(part: Part) -> bool:
+    return part.kind == "file" and not part.skipped and not is_setting(part.file)
 
 
 def _usual_ending(parts: Sequence[Part]) -> str:

@@ -73,6 +73,8 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
         )
         late += sorted(f"import {name}" for name in submodules if f"{name}." in example.source)
         submodules.update(_SUBMODULE.findall(example.source))
+        if index and example.imports and step.block.headings != steps[index - 1].block.headings:
+            offered.clear()  # those of another section were for another kind of reader
         late += _first_imports(example, offered)
         example.prelude = "\n".join(filter(None, [example.prelude, *late]))
         made_by |= dict.fromkeys(example.defines, index)

@@ -62,6 +62,7 @@ class Step:
     ends: bool = False  # it is known to end by itself
     doubts: list[Doubt] = field(default_factory=list)  # those that arose since the step before
     samples: tuple[str, ...] = ()  # the reader's own files, for which small ones stand in
+    made_up: tuple[str, ...] = ()  # the reader's own project or values, which are ours instead
     is_synopsis: bool = False  # the page shows only how such a command is written
     file: str = ""  # what is saved
     awaits_a_command: bool = False  # it is a program, and a later command is to run it

@@ -125,7 +125,7 @@ class _Replay:
             imports = self._examples.imports_for(step, self._plan.packages)
             step.example.prelude = "\n".join([*imports, step.example.prelude]).strip()
         samples = SampleFiles(self._terminal, step.samples)
-        observed.samples = samples.made
+        observed.samples = (*samples.made, *step.made_up)
         observed.result = self._tools.logged(self._call(step), partial(self._replay, observed))
         observed.serves = observed.result.server or bool(
             step.session and self._sandbox.open_ports() - ports

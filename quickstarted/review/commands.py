@@ -61,6 +61,8 @@ def has_found_faults(observed: Observed) -> bool:
 def has_crashed(progress: Progress, observed: Observed) -> bool:
     """A watcher or a reloader stays up when the program that it runs dies."""
     output = observed.result.output
+    if observed.serves and not progress.reached and unknown_words.unknown_word(observed):
+        return True
     if not observed.serves or not progress.place_in_traceback(frames(output)):
         return False
     return bool(_ERROR_NAME.search(output)) and not _shows_another_error(observed.step)
@@ -108,7 +110,8 @@ def _cause(progress: Progress, observed: Observed) -> Cause:
 def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> Finding:
     """Our input may be at fault for anything but a word that the program does not know."""
     is_gone = cause.kind == Kind.API and not cause.is_a_missing_script
-    if is_gone and unknown_words.is_typed(cause.name, observed) and not observed.step.guess:
+    is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
+    if is_gone and is_the_pages and not observed.step.guess:
         return progress.finding("broken", observed)
     what = next(iter(observed.samples), "input")
     return progress.finding("fragment", observed, f"it needs the reader's own {what}")
@@ -177,7 +180,10 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
         install = progress.install(step, cause.name)
         return Doubt(f"it needs `{cause.name}`, which the page does not install", (install,))
     is_wrong = is_api or cause.kind in (Kind.NAME, Kind.MODULE) or step.shown
-    if not is_wrong and step.role == "use" and page_says(step, cues.FAILURE):
+    is_foretold = page_says(step, cues.FAILURE) or cues.FAILURE.search(
+        step.typed.partition(" #")[2]
+    )
+    if not is_wrong and step.role == "use" and is_foretold:
         return Doubt("the page speaks of an error there", (fix(step, "fails"),))
     has_scripts = "package.json" in progress.saved or progress.made_a_folder
     if is_lenient and cause.is_a_missing_script and not (has_scripts and progress.is_early(step)):

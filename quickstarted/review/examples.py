@@ -45,7 +45,7 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     output = observed.result.output
     exits = 0 < observed.result.exit_code < 126 and not re.search(r"Error\b|has exited", output)
     failures = failures or [Record("", 0, error=output or "It failed.", exits=exits)]
-    if observed.samples and diagnose(failures[0].error).kind != Kind.API:
+    if observed.samples and not _is_gone_for_any_input(observed.step, diagnose(failures[0].error)):
         return progress.finding(
             "fragment", observed, f"it needs the reader's own {observed.samples[0]}"
         )
@@ -61,6 +61,12 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
         )
         return next((each for each in gone if each.kind == "broken"), first)
     return first
+
+
+def _is_gone_for_any_input(step: Step, cause: Cause) -> bool:
+    """An attribute that is only read may be a field of the reader's data."""
+    is_read = "object has no attribute" in cause.line and f".{cause.name}(" not in step.typed
+    return cause.kind in (Kind.API, Kind.MODULE, Kind.NAME) and not is_read
 
 
 def _swallowed(progress: Progress, observed: Observed) -> Finding | None:

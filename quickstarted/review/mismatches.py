@@ -16,6 +16,7 @@ from quickstarted.review.observed import Record
 from quickstarted.review.output import Match
 from quickstarted.review.progress import Progress
 from quickstarted.review.promises import Outcome
+from quickstarted.text import without_colour
 
 RunAgain = Callable[[Sequence[Step], str], list[Record]]
 _YEAR = re.compile(r"\b20\d\d\b")
@@ -108,4 +109,4 @@ def _is_of_today(outcome: Outcome) -> bool:
 
 def _values(outcome: Outcome, records: Sequence[Record]) -> list[tuple[str, Sequence[str]]]:
     found = promises.by_line(outcome.observed.step, records).get(outcome.promise.line, [])
-    return [(each.printed, each.forms[:1]) for each in found]
+    return [(without_colour(each.printed), each.forms[:1]) for each in found]  # one had a terminal

@@ -14,6 +14,7 @@ from quickstarted.events import Correction, Finding, Origin
 from quickstarted.plan import cues
 from quickstarted.plan.commands import EDITORS, NODE_MANAGERS, meaning
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.examples import Example
 from quickstarted.plan.installing import ADDED
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review.causes import Cause, Kind
@@ -44,6 +45,7 @@ class Progress:
     untested: list[Finding] = field(default_factory=list)  # failures that prove nothing
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
     has_answered: bool = False  # a request to localhost has succeeded
+    _sampled: dict[str, Sequence[str]] = field(default_factory=dict)  # a name: the samples in it
 
     @cached_property
     def _positions(self) -> dict[Step, int]:
@@ -56,11 +58,12 @@ class Progress:
         if step.kind != "visit":
             has_ended = step.should_serve and observed.result.ok and not self.has_server
             self.ended_server = observed if has_ended and self.is_near(step) else None
-        if observed.samples and not step.example:
+        if observed.samples and not (step.example or step.made_up):
             what = f"`{step.typed[:60]}` had only a sample to work on"
             self.doubts.append(Doubt(what, text=step.typed, needs_its_name=True))
         if step.example:
             self.labels[label_of(step)] = step
+            self._pass_samples_on(observed, step.example)
         elif step.kind == "save":
             name = str(PurePosixPath(step.file))
             self.saved[name] = [
@@ -79,6 +82,12 @@ class Progress:
                 self.doubts.append(
                     Doubt(what, (fix(step, "run", "COMMAND THAT MAKES THE EDIT"),), step.typed)
                 )
+
+    def _pass_samples_on(self, observed: Observed, example: Example) -> None:
+        """What an example makes of a sample is no more the reader's own than the sample is."""
+        inherited = (self._sampled.get(name, ()) for name in sorted(example.uses))
+        observed.samples = observed.samples or next(filter(None, inherited), ())
+        self._sampled |= dict.fromkeys(example.defines - example.imports.keys(), observed.samples)
 
     def steps_before(self, step: Step) -> Sequence[Step]:
         return self.plan.steps[: self._positions[step]]

@@ -10,11 +10,11 @@ from quickstarted.review.observed import Observed
 from quickstarted.shell.syntax import unquoted_parts
 
 _DENIES = re.compile(
-    r"(?i)\b(?:not?|un(?:known|recogni.ed|expected|able)|invalid|cannot|enoent)\b|n't"
+    r"(?i)\b(?:not?|un(?:known|recogni.ed|expected|able)|invalid|bad|cannot|enoent)\b|n't"
 )
 _NO_SUCH_OPTION = re.compile(
-    r"(?i)\b(?:un(?:known|recogni.ed|expected)|no such|not a (?:valid|known|supported))\b.{0,20}"
-    r"\b(?:option|flag|argument|parameter|switch)"
+    r"(?i)\b(?:un(?:known|recogni.ed|expected)|no such|bad|not a (?:valid|known|supported))\b"
+    r".{0,20}\b(?:option|flag|argument|parameter|switch)"
     r"|\b(?:option|flag|argument)\b.{0,60}(?:not (?:recogni|supported|exist)|n't exist|is unknown)"
 )
 _NO_SUCH_VALUE = re.compile(r"(?i)did you mean|invalid choice|must be one of|is not one of")

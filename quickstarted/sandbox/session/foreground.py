@@ -208,7 +208,7 @@ class Foreground:
 
     def _watcher_patience(self, activity: Activity, said: str) -> float:
         if self._command.leave_running:
-            return 5 if activity.connected else 1
+            return 5 if activity.connected or activity.sleeps else 1
         says_so = _WATCHES.search(said[-1000:]) or _UNTIL_STOPPED.search(said[-300:])
         if _FOLLOWS.search(self._command.text) and not activity.connected:
             return 2

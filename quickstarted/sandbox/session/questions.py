@@ -21,7 +21,9 @@ _HINT = r"\([^)]*\)|\[[^\]]*\]"
 _AFTER_QUESTION = re.compile(rf"(?:[\s:?›»…·>]|\.\.\.|- Use arrow.*|{_HINT})*")
 _CHOSEN = re.compile(r"[❯›●◉>»➤→▸]\s+(?:[◯◉○●◻◼]\s*)?(.+?)(?: / |$)")
 _MENU_ROW = re.compile(r"[\s│|]*[❯●◉>»➤→▸]\s+\S")
-_DECLINES = re.compile(r"[(\[]y(?:es)?/(?:No?|no?)[)\]](?!\s*[(\[])")
+_DECLINES = re.compile(
+    r"[(\[]y(?:es)?[/|](?:No?|no?)[)\]](?!\s*[(\[])|(?i:[(\[](?:default\W+(?:is )?)?no?[)\]])"
+)
 
 
 @dataclass(frozen=True)

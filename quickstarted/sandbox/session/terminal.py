@@ -94,7 +94,7 @@ class ShellTerminal:
             self._act_on(watch, pty, job, command)
         self._supervisor.ensure_alive()
         self._shells.finish(job)
-        if role == Role.STEP and job.failed and self._shells.output:
+        if role == Role.STEP and job.failed and self._shells.output and not command.shown:
             self._shells.output.printed.forget_command()
         if job.status is not None and watch.finding != Finding.SHELL:
             self._background.add(job, command, pty)
