@@ -102,6 +102,8 @@ def meaning(text: str) -> Meaning:
     if re.search(r"\b(?:curl|wget)\b.*\| *(?:sudo )?(?:(?:ba|z)?sh|python3?(?: -)?$)", text):
         return Meaning("install", "curl", "script")
     meanings = [_meaning(words) for words in calls(text)] or [Meaning("prepare")]
+    if len(meanings) == 1:
+        return meanings[0]
     order = ("prepare", "install", "scaffold", "use")
     chief = max(reversed(meanings), key=lambda each: order.index(each.role))
     return replace(chief, makes=chief.makes or next((x.makes for x in meanings if x.makes), ""))
@@ -238,7 +240,8 @@ def made_files(text: str) -> list[str]:
     )
 
 
-def named_files(text: str) -> list[str]:
+@functools.lru_cache(maxsize=4096)
+def named_files(text: str) -> tuple[str, ...]:
     """The files that a command may read, by the names that it gives."""
     names = []
     for words in calls(text):
@@ -254,4 +257,4 @@ def named_files(text: str) -> list[str]:
                 names.append(f"{word}.js")
             elif is_file_name(word) and before not in ("-o", "--output", "--out"):
                 names.append(word)
-    return names
+    return tuple(names)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 
 from quickstarted.events import Block
@@ -102,8 +103,9 @@ _LOOSELY = _cue(
 _OF_A_FILE = _cue(r"\b(?:files?|folders?|director(?:y|ies)|structure|config\w*|contents?|code)\b")
 
 
-def sentences(prose: str) -> list[str]:
-    return re.split(r"(?<=[.!?]) +(?=[A-Z])|\n", prose.strip())
+@functools.lru_cache(maxsize=4096)
+def sentences(prose: str) -> tuple[str, ...]:
+    return tuple(re.split(r"(?<=[.!?]) +(?=[A-Z])|\n", prose.strip()))
 
 
 def last_sentence(prose: str) -> str:

@@ -65,7 +65,9 @@ class Part:
 
     @property
     def kept(self) -> list[Typed]:
-        return [] if self.skipped else [each for each in self.commands if not each.skipped]
+        if self.skipped or not self.commands:
+            return []
+        return [each for each in self.commands if not each.skipped]
 
     @property
     def is_left_out(self) -> bool:

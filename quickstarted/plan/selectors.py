@@ -68,7 +68,7 @@ class Selectors:
 
         def placed(part: Part) -> Part:
             block = part.block
-            if any(block.headings[:depth] in unwanted for depth in range(7)):
+            if unwanted and any(block.headings[:depth] in unwanted for depth in range(7)):
                 part.skipped = "a comment skips the section"
             elif not part.is_block and (block.group, block.tab) in closed_tabs:
                 part.skipped = "in another tab"

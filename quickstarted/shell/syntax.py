@@ -20,6 +20,12 @@ _BASH_NODES = frozenset(
 _BASH_WORDS = re.compile(
     r"(?:declare|shopt|mapfile|readarray|pushd|popd)\b|set\b.*pipefail|\[ .* == |\$\{\w+[/^,]"
 )
+# A program and plain words, as most commands are. Such a line needs no parser.
+_PLAIN_CALL = re.compile(
+    r"(?!(?:if|then|elif|else|fi|for|while|until|do|done|case|esac|in|select|function|time|coproc"
+    r"|declare|typeset|export|readonly|local|unset|unsetenv)\b)"
+    r"[a-z][a-z0-9_-]*(?: [A-Za-z0-9_./@:-]+)*"
+)
 _QUOTED_OR_COMMENT = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|(?<!\S)#.*""")
 
 
@@ -85,6 +91,8 @@ def unquoted_parts(text: str) -> str:
 
 def split_lines(text: str, cuts: Cuts | None = None) -> list[Line]:
     """Cut a script between its top-level commands. One that is left open takes all the rest."""
+    if _PLAIN_CALL.fullmatch(text):
+        return [Line(1, text, 0, ((0, len(text)),))]
     lines: list[Line] = []
     spans, number = (cuts or Cuts(text)).spans, 1
     for span in spans:
@@ -96,6 +104,9 @@ def split_lines(text: str, cuts: Cuts | None = None) -> list[Line]:
 
 def simple_commands(text: str) -> Iterator[tuple[int, list[str]]]:
     """Yield the line and the unquoted words of each program call, in order."""
+    if _PLAIN_CALL.fullmatch(text):
+        yield 1, text.split()
+        return
     stack = [_parse(text)]
     while stack:
         node = stack.pop()
