@@ -14,13 +14,13 @@ Certainty = Literal[
 ]
 
 _MARK = re.compile(
-    r"\s*(?:[=-]{1,2}>|>{1,3}|[→⇒↪⮕➔]|=(?= )|(?:(?:it|this|will|should|would|expected) )*"
+    r"\s*(?:[=-]{1,2}>|>{1,3}|[→⇒⇨↪⮕➔]|=(?= )|(?:(?:it|this|will|should|would|expected) )*"
     r"(?:outputs?|prints?|logs|returns?|results?|yields|gives)\b(?: is| in)?(?P<colon>:)?) ?",
     re.IGNORECASE,
 )
 _DATA = re.compile(
     r"""\s*(?:[\[{("'`]|[ubr]['"]|-?\d[\d._e+-]*n?\s*;?$|(?:true|false|null|none|undefined|nan)\b"""
-    r"""\s*;?$|[\w.]+\(.*\)$)""",
+    r"""\s*[;!]?$|[\w.]+\(.*\)$)""",
     re.IGNORECASE,
 )
 _FAILS = re.compile(

@@ -95,7 +95,7 @@ def mentioned_name(block: Block) -> str | None:
     comment = _COMMENT.fullmatch(first.strip()[:200])
     before, after = _lead(block), re.split(r"\. |\n", block.after)[0]
     verb = _WRITES.search(before)
-    is_a_label = len(before) < 120 and before.endswith((":", "..."))
+    is_a_label = len(before) < 120 and before.endswith((":", "...", "**"))
     spans = [x for x in re.findall(r"`([^`]+)`", before) if is_a_label and is_file_name(x)]
     earlier = sentences(block.before)[-3:-1]
     candidates = [
@@ -110,7 +110,8 @@ def mentioned_name(block: Block) -> str | None:
         return comment[1]
     if comment and comment[1] == "package.json" and block.language.startswith("js"):
         return comment[1]
-    return next((name for name in candidates if suits(name, block)), None)
+    name = next((name for name in candidates if suits(name, block)), None)
+    return "package.json" if name == "Package.json" else name
 
 
 def _lead(block: Block) -> str:

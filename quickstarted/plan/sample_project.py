@@ -47,7 +47,7 @@ def with_a_sample_project(parts: list[Part], prose: str) -> list[Part]:
     first = next(part for part in parts if not part.is_left_out)
     start = added_command(
         first,
-        "(make a sample project)",
+        "git init  # of a sample project",
         "Worked in a small sample project, in place of the reader's.",
     )
     start.commands[0].runs_as = " && ".join([*map(_written, files), _COMMIT])

@@ -24,7 +24,7 @@ class Kind(Enum):
 
 _Q = "['\"`‘’]"  # noqa: RUF001
 _NAME = r"(?P<name>[^\s'\"`‘’,]+)"  # noqa: RUF001
-_PLAIN_VALUES = "NoneType|str|int|float|list|dict|tuple|bytes|ellipsis|function"
+_PLAIN_VALUES = "NoneType|str|int|float|list|dict|tuple|bytes|ellipsis|(?:builtin_)?function\\w*"
 _MISSING_SCRIPT = re.compile(r'(?i:missing script)|Command "\S+" not found')
 # The first kind with a match decides.
 _PATTERNS = {

@@ -150,6 +150,9 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     )
     if is_written and not progress.may_be_outdated(step):
         return None
+    own, _, passed_on = step.typed.partition(" -- ")
+    if is_api and cause.name and cause.name in passed_on.split()[:1] and cause.name not in own:
+        return Doubt(f"it runs `{cause.name}`, which the page does not install")
     is_as_told = step.origin.passage and not progress.reached and (is_api or in_a_block)
     if step.guess and not is_as_told:
         return Doubt(step.guess)
@@ -198,9 +201,12 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
 
 def _is_supplied(progress: Progress, step: Step) -> bool:
     """Whether the page gives a tool something to work on, or the step needs nothing."""
-    has_input = re.search(r"""["'|<]""", step.typed) or progress.saved or progress.made_a_folder
+    has_input: object = (
+        re.search(r"""["'|<]""", step.typed) or progress.saved or progress.made_a_folder
+    )
     made = (made_files(x.typed) for x in progress.steps_before(step) if x.kind == "command")
-    return step.role != "use" or bool(has_input) or any(made)
+    has_input = (has_input or any(made)) and not progress.takes_the_readers_files
+    return step.role != "use" or bool(has_input)
 
 
 def _is_proof_by_itself(progress: Progress, step: Step, cause: Cause, in_a_block: bool) -> bool:

@@ -11,6 +11,7 @@ from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
 from quickstarted.plan.commands import package_name, words_of
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.package_names import telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.review.observed import Observed, Record
@@ -141,7 +142,7 @@ def _something_missing(
 ) -> _Judgement | None:
     step = observed.step
     if cause.kind == Kind.NAME:
-        if _never_imports(progress, step, cause.name):
+        if _never_imports(progress, observed, cause.name):
             return "broken", f"{cause.line}, and the page never imports it"
         if _lacks_an_import(progress, step, cause.name, error, every):
             return "broken", cause.line
@@ -199,19 +200,18 @@ def _line_with(step: Step, name: str) -> int:
     return next((number for number, line in enumerate(lines, 1) if name and name in line), 1)
 
 
-def _never_imports(progress: Progress, step: Step, name: str) -> bool:
-    """The first example uses the package by its name, and nothing on the page loads it."""
-    plan = progress.plan
-    if (
-        progress.reached
-        or not progress.page_installs
-        or name.lower().replace("_", "-") not in plan.packages
-    ):
+def _never_imports(progress: Progress, observed: Observed, name: str) -> bool:
+    """The first example uses a name of the package, and nothing on the page loads that."""
+    plan, step = progress.plan, observed.step
+    is_offered = any(re.search(rf"\b{re.escape(name)}\b", each) for each in observed.imports)
+    is_its_name = name.lower().replace("_", "-") in plan.packages
+    if progress.reached or not progress.page_installs or not (is_offered or is_its_name):
         return False
     if step.example and any(map(_READERS_OWN.match, step.example.uses - {name})):
         return False  # it is a sketch
-    loads = rf"(?i)\b(?:import|require|script)\b.{{0,80}}\b{re.escape(name)}\b"
-    return not re.search(loads, f"{plan.code}\n{plan.prose}")
+    names = "|".join(map(re.escape, {name, *telling_words(plan.packages)}))
+    loads = rf"(?i)\b(?:import|require|from|script)\b.{{0,80}}\b(?:{names})\b(?!/)"
+    return not re.search(loads, plan.code) and not re.search(rf"`{loads[4:]}", plan.prose, re.I)
 
 
 def _lacks_an_import(

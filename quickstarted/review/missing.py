@@ -49,7 +49,8 @@ def unsupplied_file(progress: Progress, observed: Observed) -> str | None:
         for each in earlier
         if each.role != "use" or ">" in each.typed or " -o" in each.typed
     )
-    operands = [x for x in meaning(step.typed).operands if _STANDS_IN.search(x) and " " not in x]
+    words = (x for x in meaning(step.typed).operands if " " not in x)
+    operands = [x.removeprefix("./") for x in words if _STANDS_IN.search(x) or x.startswith("./")]
     names = (x for x in [*named_files(step.typed), *operands] if x not in made)
     return next((name for name in names if name in observed.result.output), None)
 

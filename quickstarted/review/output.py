@@ -89,6 +89,8 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
     if literal[:1] in ("'", '"'):  # a string that was printed, and so lost its quotes
         wanted = _unquoted(literal)
     found = _compare_text(wanted, got)
+    if found[0] == Match.UNLIKE and not varies.in_a_terminal:
+        found = _one_other_row(wanted, got) or found
     rows = list(without_colour(actual).strip().split("\n"))
     printed = rows[found[2]].strip() if 0 <= found[2] < len(rows) else ""
     return Comparison(found[0], found[1], printed)
@@ -228,6 +230,17 @@ def _compare_text(shown: str, actual: str) -> tuple[Match, int, int]:
     if None in alike:
         return Match.UNLIKE, amiss[0], -1
     return Match.DIFFERS, amiss[0], alike[0] or 0
+
+
+def _one_other_row(shown: str, actual: str) -> tuple[Match, int, int] | None:
+    """Texts that agree row by row, but for one."""
+    wanted, got = ([_words(row) for row in text.split("\n")] for text in (shown, actual))
+    if len(wanted) != len(got) or len(wanted) < 2:
+        return None
+    index, *more = [i for i, row in enumerate(wanted) if row != got[i]] or [-1, -1]
+    is_open = _ELLIPSIS.search(shown) or _ANY in wanted[index] or _ANY in got[index]
+    is_respaced = "".join(wanted[index]) == "".join(got[index])
+    return None if more or is_open or is_respaced else (Match.DIFFERS, index, index)
 
 
 def _alike(words: list[str], others: dict[int, list[str]]) -> int | None:

@@ -21,6 +21,7 @@ from quickstarted.review.causes import Cause, Kind
 from quickstarted.review.observed import Observed, label_of
 
 _EARLY_BLOCKS = 7
+_NEAR_BLOCKS = 20  # a longer section is a collection of examples
 _MOST_DOUBTS = 200  # that are searched for a name
 
 
@@ -41,6 +42,7 @@ class Progress:
     first_result: Step | None = None
     first_use: Step | None = None  # of the page's package, whether or not it worked
     has_server: bool = False
+    takes_the_readers_files: bool = False  # a command has needed a sample
     server_is_unsure: bool = False  # the last command had only samples, or could not be tested
     untested: list[Finding] = field(default_factory=list)  # failures that prove nothing
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
@@ -58,6 +60,7 @@ class Progress:
         if step.kind != "visit":
             has_ended = step.should_serve and observed.result.ok and not self.has_server
             self.ended_server = observed if has_ended and self.is_near(step) else None
+        self.takes_the_readers_files |= bool(observed.samples) and not step.example
         if observed.samples and not (step.example or step.made_up):
             what = f"`{step.typed[:60]}` had only a sample to work on"
             self.doubts.append(Doubt(what, text=step.typed, needs_its_name=True))
@@ -116,6 +119,7 @@ class Progress:
         firsts = (self.first_result or step, self.first_use or self.first_result or step)
         return any(
             (step.origin.url, step.block.headings) == (x.origin.url, x.block.headings)
+            and step.origin.block - x.origin.block <= _NEAR_BLOCKS
             for x in firsts
         )
 

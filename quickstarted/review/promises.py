@@ -15,10 +15,10 @@ from quickstarted.review.output import TERMINAL, Comparison, Match, Varies, comp
 
 # Code whose result depends on the moment, on chance or on the machine.
 _UNSTEADY = re.compile(
-    r"(?i:now\b|today|random|uuid|ulid|nanoid|shuffle|\bsample\b|choice|faker?\b|version|platform"
+    r"(?i:now\b|today|random|uuid|ulid|nanoid|shuffle|\bsample\b|choice|faker?\b|platform"
     r"|fromnow|locale?(?:\b|string|time|date)|cpu|memory|\bpids?\b|timeit|elapsed|getsizeof)"
     r"|\bDate\(\)|\btime\(\)|\b(?:dayjs|moment)\(\)|\b(?:os|sys|process|socket)\.(?!path\.|stdout)\w"
-    r"|\b(?:id|hash|dir)\("
+    r"|(?<![\w.])(?:id|hash|dir)\("
 )
 _HAS_A_SET = re.compile(r"set\(|\{[^{}:\n]+,[^{}:\n]+\}")
 _ASSIGNED = re.compile(r"([\w$, {}\[\]]+?)\s*(?::[^=]*)?=(?![=>])|\bas (\w+)|\bfor ([\w, ]+) in\b")
@@ -109,7 +109,9 @@ def _of_a_statement(
         best = max((compare(promise.text, text, varies) for text in texts), key=_rank)
         is_one_value = "\n" not in printed.strip() and "\n" not in promise.text.strip()
         if best.match == Match.UNLIKE and is_one_value and not _DESCRIBES.search(promise.text):
-            same_sort = is_data(promise.text) == is_data(printed) and promise.certainty == "stated"
+            same_sort = is_data(promise.text) == is_data(printed) and (
+                promise.certainty == "stated" or _resembles(promise.text, printed)
+            )
             if (
                 same_sort
                 and not is_data(printed)
@@ -170,11 +172,26 @@ def of_a_command(observed: Observed, block_output: str) -> Iterator[Outcome]:
         )
 
 
+def _is_the_installed_version(promise: Promise, step: Step) -> bool:
+    code = step.example.source if step.example else ""
+    is_given = re.search(r"""["']v?\d+\.\d""", code)
+    shows_one = re.search(r"\d\.\d|\(\d+, \d", promise.text)
+    return "version" in code.lower() and bool(shows_one) and not is_given
+
+
+def _resembles(shown: str, printed: str) -> bool:
+    """A remark would have nothing in common with the output."""
+    first, second = (set(re.findall(r"\w+", text)) for text in (shown, printed))
+    is_close = difflib.get_close_matches(shown.strip(), [printed.strip().strip("'\"")], 1, 0.7)
+    return bool(is_close or (first & second and len(first) == len(second)))
+
+
 def _outcome(
     promise: Promise, found: Comparison, observed: Observed, *, is_steady: bool
 ) -> Iterator[Outcome]:
     """Nothing, where a mismatch says nothing: the text may be a remark, or the value may vary."""
     rows = promise.text.strip("\n").split("\n")
+    is_steady &= not _is_the_installed_version(promise, observed.step)
     is_remark = (
         not is_data(promise.text)
         and (promise.certainty == "likely" or _DESCRIBES.search(promise.text))
@@ -193,7 +210,7 @@ def _outcome(
             and promise.certainty == "likely"
             and len(rows[0].split()) < 3
             and not re.search(r"\d", rows[0])
-            and not difflib.get_close_matches(rows[0].strip(), [found.printed.strip("'\"")], 1, 0.8)
+            and not _resembles(rows[0], found.printed)
         ):
             return
     origin = replace(promise.origin, line=promise.origin.line + found.row)
