@@ -42,6 +42,10 @@ EDITORS = words_of("nano vi vim code")
 _ONLY_ASKS = words_of("-h --help --long-help --help-all help -V --version version")
 _MAKES_A_PROJECT = words_of("create new init startproject quickstart generate scaffold")
 _MANAGES = words_of("init new venv sync ci update shell config pkg ensurepath")
+_VARIANT = re.compile(
+    r"--pre\b|@(?:[\d.]+-)?(?:next|beta|canary|alpha|rc|dev|nightly)\b|==[\d.]+(?:a|b|rc|dev)\d"
+    r"|git\+|://|github:|\.whl"
+)
 _ENDS = re.compile(r"\b(?:test|pytest|build|lint|check|train|migrate)\b(?!.*(?:watch|serve))")
 _PLACEHOLDER = re.compile(
     r"(?<![<\w])<[A-Za-z][\w .:/|,@=-]{0,60}(?<! )>"
@@ -142,14 +146,13 @@ def _of_a_manager(words: tuple[str, ...], program: str, manager: str, rest: list
     if verb in ("install", "i", "add") or manager in FOREIGN_MANAGERS:
         packages = tuple(filter(None, map(package_name, names)))
         typed = " ".join(words)
-        variant = r"--pre\b|@(?:next|beta|canary|alpha|rc|dev|nightly)\b|git\+|://|github:|\.whl"
-        return Meaning(
+                return Meaning(
             "install",
             program,
             manager,
             packages,
             extras=tuple(re.findall(r"[\w-]+", " ".join(re.findall(r"\w\[(.*?)\]", typed)))),
-            is_variant=bool(re.search(variant, typed)),
+            is_variant=bool(_VARIANT.search(typed)),
             is_pinned=bool(re.search(r"\w(?:@[\d^~v]|[=<]=?\d)", typed)),
             purposes=frozenset(
                 f"install {_upstream(name)}" for name in packages or [manager in NODE_MANAGERS]

@@ -110,8 +110,7 @@ def mentioned_name(block: Block) -> str | None:
         return comment[1]
     if comment and comment[1] == "package.json" and block.language.startswith("js"):
         return comment[1]
-    name = next((name for name in candidates if suits(name, block)), None)
-    return "package.json" if name == "Package.json" else name
+    return next((name for name in candidates if suits(name, block)), None)
 
 
 def _lead(block: Block) -> str:
@@ -272,7 +271,7 @@ def _merge(name: str, text: str) -> str | None:
 
 def _settings(keys: dict[str, Any]) -> Iterator[str]:
     for key, value in keys.items():
-        if isinstance(value, dict) and value:
+        if isinstance(value, dict) and value and key.lower().endswith(("scripts", "dependencies")):
             yield from (f"{key}[{name}]={json.dumps(each)}" for name, each in value.items())
         else:
             yield f"{key}={json.dumps(value)}"

@@ -137,6 +137,8 @@ class _ProseReader:
         if " " not in text and (not is_run or (text in self._installed and self._has_example)):
             return False  # only the name of a package
         if means.role == "install" and means.packages:
+            if means.is_variant:
+                return False  # a sentence gives a pre-release as news, and not as the way in
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
             return bool(means.extras) or (needed and not set(means.packages) <= self._installed)
         if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(

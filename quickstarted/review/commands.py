@@ -119,6 +119,8 @@ def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> F
 
 def judge_failure(progress: Progress, observed: Observed) -> Finding:
     step, result, cause = observed.step, observed.result, _cause(progress, observed)
+    if step.kind == "save" and step.file_line == 0:  # by a command of ours
+        return progress.unproven(observed, f"it could not be merged into {step.file}")
     if (observed.samples or step.is_synopsis) and not result.not_found:
         return _judge_on_samples(progress, observed, cause)
     if step.optional and (cause.kind != Kind.API or step.role == "install"):

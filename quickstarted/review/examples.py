@@ -24,6 +24,7 @@ _USUALLY_IMPORTED = words_of(
 # Also the names of modules, but likelier those of a reader's variables.
 _VARIABLES = words_of("string code token array email html queue test types url stream")
 _MODULE_LACKS = re.compile(r"cannot import name|module '\S+' has no attribute|export (?:named )?'")
+_LACKS_A_MEMBER = re.compile(r"has no attribute|is not a (?:function|constructor)")
 _Judgement = tuple[str, str, *tuple[Correction, ...]]  # a finding's kind, reason and corrections
 _PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
 _SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
@@ -89,6 +90,9 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
     if error.exits:  # as a command-line program does when it is given no arguments
         cause = replace(cause, kind=Kind.INPUT)
     place = progress.place_in_traceback(error.frames[::-1])
+    text = f"{step.typed}\n{place[0].block.text if place else ''}"
+    if cause.kind == Kind.API and _LACKS_A_MEMBER.search(cause.line) and cause.name not in text:
+        cause = replace(cause, kind=Kind.OTHER)  # the library asked for that name, and not the page
     origin = place[1] if place else step.at(error.line or _line_with(step, cause.name))
     line = "".join(step.typed.split("\n")[origin.line - 1 : origin.line])
     kind, reason, *fixes = (
@@ -109,6 +113,8 @@ def _at_first_sight(
     assert example
     if step.may_fail or (cause.kind == Kind.OTHER and page_says(step, cues.WILL_FAIL)):
         return "worked", ""
+    if "node_runner.cjs" in error.error.partition("\n    at ")[2].partition("\n")[0]:
+        return "unproven", f"qs could not run it ({cause.line})"
     if step.origin.passage or error.label == "<prelude>":
         return "fragment", "the code that runs unseen before it failed"
     is_outdated = progress.reached and progress.may_be_outdated(step)

@@ -7,7 +7,9 @@ const fs = require("node:fs");
 const modules = require("node:module");
 const net = require("node:net");
 const path = require("node:path");
-const { setImmediate, setTimeout } = require("node:timers"); // a page may rebind the globals
+// A page may rebind the globals.
+const { Boolean, Error, JSON, Math, Number, Object, Promise, ReferenceError, String } = globalThis;
+const { setImmediate, setTimeout, TypeError } = globalThis;
 const { pathToFileURL } = require("node:url");
 const util = require("node:util");
 
