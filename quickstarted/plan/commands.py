@@ -146,7 +146,7 @@ def _of_a_manager(words: tuple[str, ...], program: str, manager: str, rest: list
     if verb in ("install", "i", "add") or manager in FOREIGN_MANAGERS:
         packages = tuple(filter(None, map(package_name, names)))
         typed = " ".join(words)
-                return Meaning(
+        return Meaning(
             "install",
             program,
             manager,
