@@ -16,7 +16,8 @@ def _cue(pattern: str) -> re.Pattern[str]:
 NOT_FOR_NEWCOMERS = _cue(
     r"\bcontribut(?:e|ing|ors?|ions?)\b|\bhacking\b|\bmaintainers?\b|\breleasing\b|\ba release\b"
     r"|\bchange ?log\b"
-    r"|\bbenchmarks?\b|\buninstall|^\W*upgrad(?:e|ing)\b|\bmigrat(?:ing|e from)\b|\bmigration guide"
+    r"|\bbenchmarks?\b|^\W*(?:performance|comparisons?|alternatives)\W*$"
+    r"|\buninstall|^\W*upgrad(?:e|ing)\b|\bmigrat(?:ing|e from)\b|\bmigration guide"
     r"|\btroubleshoot|\bbreaking changes|\brelease (?:notes|process|history)|\bfrom (?:the )?source"
     r"|\b(?:development|dev|nightly|unstable) (?:version|build|install|setup|environment)"
     r"|\bbrowser support\b|\bcompletions?\b"

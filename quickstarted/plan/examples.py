@@ -80,6 +80,9 @@ class Example:
     problem: str = ""  # why it cannot run
     prelude: str = ""  # hidden code that runs first
 
+    def add_to_prelude(self, *code: str) -> None:
+        self.prelude = "\n".join(filter(None, [self.prelude, *code]))
+
     @property
     def description(self) -> str:
         name = "Python" if self.language == "python" else "JavaScript"

@@ -165,13 +165,19 @@ def _with_activation(parts: list[Part]) -> list[Part]:
 
 
 def _with_project(parts: list[Part]) -> list[Part]:
-    """`uv add` and its like take a project for granted."""
+    """`uv add` and its like take a project for granted, and `uv pip` an environment."""
+    has_one = False
     for index, part in enumerate(parts):
         for each in part.kept:
             if each.meaning.role == "scaffold" or each.meaning.program.endswith(
                 ("init", "new", "clone")
             ):
                 return parts
+            has_one |= "venv" in each.text or "--system" in each.text
+            if each.text.startswith("uv pip ") and not has_one:
+                why = f"Made an environment, since `{each.text}` needs one."
+                added = added_command(part, "uv venv --seed && source .venv/bin/activate", why)
+                return [*parts[:index], added, *parts[index:]]
             start = _STARTS_A_PROJECT.get(each.meaning.manager)
             if start and " add " in each.text:
                 added = added_command(

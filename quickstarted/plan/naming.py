@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from quickstarted.markup.text import is_file_name
-from quickstarted.plan import files
+from quickstarted.plan import cues, files
 from quickstarted.plan.commands import calls, made_files, named_files
 from quickstarted.plan.kinds import PLAIN
 from quickstarted.plan.parts import Part
@@ -31,6 +31,25 @@ def name_files(parts: Sequence[Part]) -> None:
             generated |= each.meaning.role == "scaffold" or each.meaning.program == "git clone"
         made.add(part.file)
         recent.append(part)
+
+
+def with_inputs_first(parts: list[Part]) -> list[Part]:
+    """A page may give a command first, and then the file that the command reads."""
+    made: set[str] = set()
+    for index, part in enumerate(parts):
+        uses = [each.text for each in part.kept if each.meaning.role == "use"]
+        written = {name for each in part.kept for name in made_files(each.text)}
+        read = {x for text in uses for x in named_files(text)} - made - written
+        for later in parts[index + 1 : index + 3] if read else ():
+            is_beside = later.block.headings == part.block.headings and not later.skipped
+            if later.file in read and is_beside and not cues.output_certainty(later.block):
+                later.assumption = f"Saved {later.file} before the command that stands above it."
+                parts.remove(later)
+                parts.insert(index, later)
+        made |= {part.file, *written}
+        if any(each.meaning.role == "scaffold" for each in part.kept):
+            break  # which makes files that the page then only shows
+    return parts
 
 
 def _needs(part: Part) -> Iterator[str]:

@@ -8,7 +8,7 @@ from quickstarted.markup.page import Page
 from quickstarted.plan import choices, sessions, tutorial
 from quickstarted.plan.building import Builder
 from quickstarted.plan.installing import OwnPackage, leaves_the_setup_out, with_installs
-from quickstarted.plan.naming import name_files
+from quickstarted.plan.naming import name_files, with_inputs_first
 from quickstarted.plan.prose import with_prose_steps
 from quickstarted.plan.quoted_uses import with_quoted_uses
 from quickstarted.plan.reading import BlockReader
@@ -50,6 +50,7 @@ def make_plan(
     choices.choose(parts, has_project=prepared)
     name_files(parts)
     tutorial.add_to_files(parts)
+    parts = with_inputs_first(parts)
     parts = with_installs(parts, [] if prepared else list(own), prose)
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import json
 import re
 from collections.abc import Sequence
@@ -24,7 +25,7 @@ def supply_values(parts: Sequence[Part]) -> None:
     for part, example in examples:
         if part.kind != "example" or example.shown or example.prelude or not example.acts:
             continue
-        for name in sorted(example.uses - defined):
+        for name in sorted(example.uses - defined - vars(builtins).keys()):
             if _is_only_passed(name, example):
                 _supply(part, example, name)
 
@@ -47,7 +48,7 @@ def _supply(part: Part, example: Example, name: str) -> None:
     else:
         return
     declares = "var " * (example.language == "javascript")
-    example.prelude += f"{declares}{name} = {json.dumps(value)}\n"
+    example.add_to_prelude(f"{declares}{name} = {json.dumps(value)}")
     part.made_up += (f"`{name}`",)
     part.assumption = part.assumption or (
         f"Used a sample value for `{name}` at {part.place}, which is the reader's own."

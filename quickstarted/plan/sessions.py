@@ -75,8 +75,7 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
         submodules.update(_SUBMODULE.findall(example.source))
         if index and example.imports and step.block.headings != steps[index - 1].block.headings:
             offered.clear()  # those of another section were for another kind of reader
-        late += _first_imports(example, offered)
-        example.prelude = "\n".join(filter(None, [example.prelude, *late]))
+        example.add_to_prelude(*late, *_first_imports(example, offered))
         made_by |= dict.fromkeys(example.defines, index)
         if example.is_transcript or step.origin.passage:
             made_by[""] = index

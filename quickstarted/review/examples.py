@@ -15,7 +15,7 @@ from quickstarted.plan.package_names import telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.review.observed import Observed, Record
-from quickstarted.review.progress import Progress, fix, page_says
+from quickstarted.review.progress import READERS_OWN, Progress, fix, page_says
 
 _USUALLY_IMPORTED = words_of(
     "Path Optional List Dict Any Union Annotated dataclass timedelta timezone Decimal Enum np pd "
@@ -24,11 +24,9 @@ _USUALLY_IMPORTED = words_of(
 # Also the names of modules, but likelier those of a reader's variables.
 _VARIABLES = words_of("string code token array email html queue test types url stream")
 _MODULE_LACKS = re.compile(r"cannot import name|module '\S+' has no attribute|export (?:named )?'")
-_LACKS_A_MEMBER = re.compile(r"has no attribute|is not a (?:function|constructor)")
 _Judgement = tuple[str, str, *tuple[Correction, ...]]  # a finding's kind, reason and corrections
 _PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
 _SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
-_READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
 
 
 def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
@@ -91,7 +89,7 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
         cause = replace(cause, kind=Kind.INPUT)
     place = progress.place_in_traceback(error.frames[::-1])
     text = f"{step.typed}\n{place[0].block.text if place else ''}"
-    if cause.kind == Kind.API and _LACKS_A_MEMBER.search(cause.line) and cause.name not in text:
+    if cause.kind == Kind.API and cause.name.isidentifier() and cause.name not in text:
         cause = replace(cause, kind=Kind.OTHER)  # the library asked for that name, and not the page
     origin = place[1] if place else step.at(error.line or _line_with(step, cause.name))
     line = "".join(step.typed.split("\n")[origin.line - 1 : origin.line])
@@ -213,7 +211,7 @@ def _never_imports(progress: Progress, observed: Observed, name: str) -> bool:
     is_its_name = name.lower().replace("_", "-") in plan.packages
     if progress.reached or not progress.page_installs or not (is_offered or is_its_name):
         return False
-    if step.example and any(map(_READERS_OWN.match, step.example.uses - {name})):
+    if step.example and any(map(READERS_OWN.match, step.example.uses - {name})):
         return False  # it is a sketch
     names = "|".join(map(re.escape, {name, *telling_words(plan.packages)}))
     loads = rf"(?i)\b(?:import|require|from|script)\b.{{0,80}}\b(?:{names})\b(?!/)"
@@ -247,7 +245,7 @@ def _lacks_an_import(
     known = {x for each in progress.labels.values() if each.example for x in each.example.imports}
     is_misspelt = difflib.get_close_matches(name, known - {name}, 1, 0.75)
     stands_in = example.unused_imports and len(missing - example.defines) == 1
-    return bool(is_called and (is_misspelt or stands_in) and not _READERS_OWN.match(name))
+    return bool(is_called and (is_misspelt or stands_in) and not READERS_OWN.match(name))
 
 
 def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
@@ -263,7 +261,7 @@ def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
     is_an_aside = (
         not step.example.acts and len(step.example.modules) == 1 and progress.page_installs
     )
-    if _READERS_OWN.match(cause.name) or progress.reached or is_a_sample or is_an_aside:
+    if READERS_OWN.match(cause.name) or progress.reached or is_a_sample or is_an_aside:
         return "fragment", lacks, install
     doubt = progress.doubt_about(cause)
     if doubt and (doubt.is_install or step.example.language == "python"):  # else no file could do

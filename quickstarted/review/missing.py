@@ -15,6 +15,7 @@ from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
 from quickstarted.review.progress import Progress, fix
+from quickstarted.shell.syntax import unquoted_parts
 from quickstarted.task.tools import tool_for
 
 _GENERAL_TOOLS = words_of(
@@ -26,6 +27,9 @@ _STANDS_IN = re.compile(r"(?i)(?:^|[/_-])(?:my|your|some|example|sample|foo|path
 _OF_A_PROJECT = re.compile(
     r"(?i)\b(?:no|not|missing|without|add|specify|requires?)\b.{0,60}"
     r"(?:\b(?:director|folder|project|repositor|config|files?\b)|\w\.(?:json|toml|ya?ml|cfg)\b)"
+)
+_LIKE_OUTPUT = re.compile(
+    r"[^\x00-\x7f]| :|: |\S {3,}\S|\d ?(?:ms|ops/|[kKM]i?B|%)| (?:is|are|was|=) "
 )
 _STARTS = {"package.json": "npm init -y", "git repos": "git init"}
 
@@ -79,7 +83,8 @@ def judge_program(progress: Progress, observed: Observed, program: str) -> Findi
         return broken
     if re.match(r"my|your", program):
         return progress.finding("fragment", observed, f"`{program}` is the reader's own program")
-    if not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
+    is_odd = _LIKE_OUTPUT.search(unquoted_parts(step.typed).partition(" #")[0])
+    if is_odd or not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
         return progress.unproven(observed, "that line may be output, and no command")
     if progress.reached or not progress.page_installs:
         install = progress.install(step, program, is_a_program=True)

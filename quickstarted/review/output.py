@@ -82,10 +82,12 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
     wanted, got = varies.masked(shown), varies.masked(actual)
     if _fits(wanted, got) or (varies.order and Counter(_words(wanted)) == Counter(_words(got))):
         return Comparison(Match.SAME)
+    if "[Function" in got and re.search(r"=>|\bfunction\b", wanted):  # written as its source
+        return Comparison(Match.UNLIKE, 0, without_colour(actual).strip())
     wanted, got = (re.sub(r"^<([\w.]+\(.*\))>$", r"\1", each) for each in (wanted, got))
     literal = _leading_literal(wanted)
     if literal and is_data(got) and _leading_literal(got) == got.rstrip(";"):
-        return Comparison(_compare_data(literal, got), 0, actual.strip())
+        return Comparison(_compare_data(literal, got), 0, without_colour(actual).strip())
     if literal[:1] in ("'", '"'):  # a string that was printed, and so lost its quotes
         wanted = _unquoted(literal)
     found = _compare_text(wanted, got)
@@ -171,8 +173,6 @@ def _bare(text: str) -> str:
 
 
 def _compare_data(shown: str, actual: str) -> Match:
-    if "[Function" in actual and re.search(r"=>|\bfunction\b", shown):  # written as its source
-        return Match.UNLIKE
     if _shape(shown) != _shape(actual):
         return Match.SAME if _atoms(shown) == _atoms(actual) else Match.UNLIKE
     shown = shown if _shape(shown) == "string" else _REMARK.sub("", shown)

@@ -20,6 +20,7 @@ from quickstarted.plan.steps import Doubt, ReplayPlan, Step
 from quickstarted.review.causes import Cause, Kind
 from quickstarted.review.observed import Observed, label_of
 
+READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
 _EARLY_BLOCKS = 7
 _NEAR_BLOCKS = 20  # a longer section is a collection of examples
 _MOST_DOUBTS = 200  # that are searched for a name
@@ -101,7 +102,12 @@ class Progress:
         return any(x.role == "install" and x.guess != ADDED for x in self.plan.steps)
 
     def install(self, step: Step, name: str, *, is_a_program: bool = False) -> Correction:
-        """The correction that installs a package of this name, in the page's language."""
+        """The correction that installs a package of this name, in the page's language.
+
+        A name that stands for the reader's own code would install a stranger's package.
+        """
+        if READERS_OWN.match(name) and name not in self.plan.packages:
+            return leave_out(step)
         managers = {meaning(x.typed).manager for x in self.plan.steps if x.kind == "command"}
         is_node = step.command == "node" if step.example else bool(managers & {*NODE_MANAGERS})
         command = f"npm install{' -g' * is_a_program}" if is_node else "pip install"

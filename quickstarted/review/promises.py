@@ -12,6 +12,7 @@ from quickstarted.plan.examples import is_data
 from quickstarted.plan.steps import Promise, Step
 from quickstarted.review.observed import Observed, Record, label_of
 from quickstarted.review.output import TERMINAL, Comparison, Match, Varies, compare
+from quickstarted.text import without_colour
 
 # Code whose result depends on the moment, on chance or on the machine.
 _UNSTEADY = re.compile(
@@ -41,7 +42,7 @@ class Outcome:
 
 
 def _short(text: str) -> str:
-    line = " ".join(text.split())
+    line = " ".join(without_colour(text).split())
     return line if len(line) <= 120 else f"{line[:117]}..."
 
 

@@ -176,3 +176,19 @@ the-first-of-several-imports-is-taken:
     ```js
     new emitter().listenerCount('a') //=> 0
     ```
+a-printed-number-has-changed:
+  gap: => 3
+  page: |
+    ```js
+    console.log(1 + 1);
+    // => 3
+    ```
+the-page-rebinds-a-global:
+  page: |
+    ```js
+    const String = 1, JSON = 2;
+    console.log(String); // => 1
+    ```
+    ```js
+    console.log(String + JSON); // => 3
+    ```

@@ -364,3 +364,20 @@ a-date-that-follows-the-calendar:
     >>> time.strftime("Year %Y")
     'Year 2015'
     ```
+a-value-called-version-is-compared:
+  gap: "6"
+  page: |
+    ```pycon
+    >>> import ipaddress
+    >>> ipaddress.ip_address(1).version
+    6
+    ```
+a-library-lacks-a-name-of-its-own:
+  page: |
+    ```python
+    import argparse
+    print(len("a"))
+    ```
+    ```python
+    argparse.ArgumentParser.format_usage(argparse.Namespace())
+    ```

@@ -50,6 +50,9 @@ the-missing-import-is-printed:
     ```python
     simple_separated_format(",")
     ```
+    ```python
+    from tabulate import tabulate
+    ```
 a-download-that-the-example-does-without:
   page: |
     ```sh
@@ -76,4 +79,48 @@ a-download-that-fails-is-no-result:
     ```sh
     pip install tabulate
     git clone https://git.test/samples
+    ```
+a-value-stands-for-the-readers-own:
+  assumes: sample value for `your_text`
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    from tabulate import tabulate
+    table = tabulate([[your_text]])
+    ```
+    What comes of it is not compared either:
+    ```pycon
+    >>> len(table)
+    999
+    ```
+a-tool-works-on-a-sample-project:
+  assumes: sample project
+  page: |
+    ```sh
+    pip install vulture
+    ```
+    In the root of your project, run:
+    ```sh
+    vulture my_project
+    ```
+a-tool-in-a-sample-project-has-an-option-that-is-gone:
+  gap: --confidence
+  page: |
+    ```sh
+    pip install vulture
+    ```
+    In the root of your project, run:
+    ```sh
+    vulture --confidence 80 my_project
+    ```
+the-page-never-imports-what-it-installs:
+  gap: simple_separated_format
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    simple_separated_format(";")
     ```

@@ -56,3 +56,59 @@ def test_a_task_with_its_own_check_or_files_gets_no_samples(options):
 
 def test_a_tool_that_scans_the_folder_finds_a_sample_there():
     assert last_step("$ acme .").samples == ("sample.css",)
+
+
+def typed_by(*pieces):
+    return [step.typed for step in make_plan([read(*pieces)], PageReplay(), is_check=True).steps]
+
+
+@pytest.mark.parametrize(
+    ("pieces", "has_one"),
+    [
+        (["$ npm i -D acme", "$ npx acme --fix"], True),
+        (["$ pip install acme", "Run it in your project:", "$ acme init"], True),
+        (["$ pip install acme", "$ acme check"], False),
+        (["$ npm i -D acme", "$ echo a | npx acme"], False),
+        (["$ npm i -D acme", "$ npx acme a.md"], False),
+        (["$ mkdir site", "$ npm i -D acme", "$ npx acme"], False),
+        (["$ pip install acme", "Start your project:", "$ acme new site", "$ acme build"], False),
+    ],
+)
+def test_only_a_tool_with_nothing_else_to_work_on_gets_a_project(pieces, has_one):
+    assert ("sample project" in typed_by(*pieces)[0]) == has_one
+
+
+@pytest.mark.parametrize(
+    ("code", "prelude"),
+    [
+        ("acme.go(my_text)", 'my_text = "Hello"'),
+        ("acme.go(cssFilename)", 'cssFilename = "sample.css"'),
+        ("acme.go(yaml_string)", 'yaml_string = "---\\nname: Ada"'),
+        ("acme.go(str, input)", ""),
+        ("acme.go(json.loads(other))", ""),
+        ("acme.go(text)  # => 3", ""),
+    ],
+)
+def test_an_example_gets_the_values_that_it_only_names(code, prelude):
+    assert last_step(f"```python\nimport acme\n{code}\n```").example.prelude == prelude
+
+
+def test_a_script_that_no_command_runs_is_run():
+    scripts = '```json\n{"scripts": {"lint": "acme --fix src"}}\n```'
+    assert typed_by("$ npm i acme", scripts)[-1] == "acme --fix src"
+    assert "acme --fix src" not in typed_by("$ npm i acme", scripts, "$ npm run lint")
+
+
+def test_an_input_that_stands_below_its_command_is_saved_first():
+    steps = typed_by("$ pip install acme", "$ acme in.json", "`in.json`:\n\n```json\n{}\n```")
+    assert steps[1:] == ["(save in.json)", "acme in.json"]
+
+
+def test_uv_gets_an_environment_unless_the_page_makes_one():
+    assert typed_by("$ uv pip install acme")[0].startswith("uv venv")
+    assert typed_by("$ uv venv env", "$ uv pip install acme")[1] == "uv pip install acme"
+
+
+def test_a_pre_release_in_a_sentence_is_not_the_install():
+    steps = typed_by("Try `npm install acme@9.0.0-beta`!", "```js\nrequire('acme').go()\n```")
+    assert not any("beta" in each for each in steps)

@@ -33,6 +33,8 @@ SAME, DIFFERS, UNLIKE = Match.SAME, Match.DIFFERS, Match.UNLIKE
         ("[1, 2]", "[1, 2, 3]", DIFFERS),
         ("User(id=1, name='Ada')", "User(id=2, name='Ada')", DIFFERS),
         ("'a-b'", "'a_b'", DIFFERS),
+        ("Rows:\n2005-04-04 noon", "Rows:\n20050404", DIFFERS),
+        ("({a}) => {}", "\x1b[36m[Function (anonymous)]\x1b[39m", UNLIKE),
         ("{a: 1}", "{ a: 1, b: 2 }", UNLIKE),
         ("[1, 2]", "2", UNLIKE),
     ],

@@ -208,3 +208,37 @@ another-status-than-the-page-shows:
     $ curl -fsS localhost:8200/secret
     curl: (22) The requested URL returned error: 403
     ```
+failure-in-a-redirected-group:
+  gap: cat b.txt
+  page: |
+    ```sh
+    touch a.txt
+    {
+      cat a.txt
+      cat b.txt
+    } > all.txt
+    ```
+failure-shown-in-a-block-of-its-own:
+  page: |
+    ```sh
+    python -c "exit('error: no name was given')"
+    ```
+    It fails, since there is no name yet:
+    ```text
+    error: no name was given
+    ```
+default-that-declines:
+  untested: Go on
+  page: |
+    ```sh
+    python -c "exit(input('Go on? (default: no) ') != 'yes')"
+    ```
+server-that-sleeps-before-it-listens:
+  page: |
+    Start it and leave it running:
+    ```sh
+    sleep 3; python -m http.server 8400
+    ```
+    ```sh
+    python -c "import socket; socket.create_connection(('', 8000 + 400))"
+    ```
