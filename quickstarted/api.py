@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import tempfile
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -123,7 +122,6 @@ def run(
     ):
         if store.moved_to:
             watcher.progress(f"The earlier run in {options.out} is now in {store.moved_to}")
-        threading.Thread(target=stores.preload, daemon=True).start()
         for task in map(selection.task, dict(store.pending)):
             if not is_skipped(task, readers[task.name].mode(task)):
                 with contextlib.suppress(HarnessError):  # each of its attempts reports that
@@ -138,6 +136,7 @@ def run(
         )
         try:
             interrupted = _run_pending(suite, backend, selection, readers, store, options, watcher)
+            backend.wind_down()
             return Finished(store.finish(interrupted), store.directory)
         except OSError as error:
             raise HarnessError(

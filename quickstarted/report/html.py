@@ -31,8 +31,6 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _AROUND = 8  # lines of a long block shown on each side of the one that failed
 _MOST_ALIKE = 20  # attempts of a task that end the same way and are shown with all their output
 _MOST_PATCH_CHARS = 1_000_000
-# Every run needs these; the others are compiled only by a report that has their section.
-_ALWAYS = ("report.html", "rates.html", "attempts.html")
 
 
 def _run_tone(run: Run) -> str:
@@ -163,12 +161,6 @@ def _environment() -> Environment:
         "style": (_TEMPLATES / "style.css").read_text(encoding="utf-8"),
     }
     return environment
-
-
-def preload() -> None:
-    """Compile the templates now, while the caller waits for something else."""
-    for name in _ALWAYS:
-        _environment().get_template(name)
 
 
 def render(sources: Sequence[StoredRun]) -> str:

@@ -21,8 +21,6 @@ from quickstarted.report.reading import StoredRun, events_of, load_results
 from quickstarted.results import MOST_ATTEMPTS, Environment, Results, Run, Sweep, TaskResult
 from quickstarted.verdict.summary import Attempt, planned, summarize, totals, unfinished
 
-preload = html.preload
-
 _SHORT_RUN = 100  # attempts, up to which results.json is replaced after each one
 _WRITING_SHARE = 0.01  # of a longer run's time
 

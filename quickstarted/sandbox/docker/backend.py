@@ -70,12 +70,16 @@ class DockerBackend:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def wind_down(self) -> None:
+        """Tell the gateway and the idle relays to end, without waiting for them."""
+        self.gateway.close()
+        for space in list(self._idle):
+            space.relay.close()
+
     def close(self) -> None:
         """Remove all that is not kept. Attempts that still run fail at once."""
-        self.gateway.close()
-        for space in (idle := list(self._idle)):
-            space.relay.close()
-        wait([space.free for space in idle])
+        self.wind_down()
+        wait([space.free for space in list(self._idle)])
         self.engine.stop()
         self._background.shutdown()
         self.snapshots.close()
@@ -94,7 +98,6 @@ class DockerBackend:
     def image(self, task: Task) -> Image:
         """The task's image. Every image that an attempt needs is there when this returns."""
         self.images.begin(images.GATEWAY)
-        self.gateway.prepare_authority()
         tools = [*task.tools, recipes.DOCKER_CLIENT] if task.docker else task.tools
         self.sidecars.prepare(task)
         image = self.images.resolve(self.image_name(task), tools)
@@ -198,6 +201,7 @@ class DockerBackend:
             made.append(container)
             stream = container.attach()
             stack.callback(stream.close)
+            self.gateway.prepare_authority()
             if space:
                 space.free.result()
             self._start(container)

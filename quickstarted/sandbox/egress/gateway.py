@@ -136,7 +136,7 @@ class Gateway:
         return self._get_authority().certificate
 
     def prepare_authority(self) -> None:
-        """Make the certificate in the background, while images and containers get ready."""
+        """Make the certificate in the background, while the engine starts a container."""
         if not self._authority:
             in_background(self._get_authority)
 
