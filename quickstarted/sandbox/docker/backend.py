@@ -161,6 +161,7 @@ class DockerBackend:
     def connect(self, found: kept.Kept, spec: SandboxSpec, emit: Emit) -> Iterator[DockerSandbox]:
         """Connect to a kept sandbox, starting it and its services if they have stopped."""
         container = Container(self.engine, found.id, KEPT)
+        self.gateway.prepare_authority()
         if not found.running:
             container.start()
         with contextlib.ExitStack() as stack:

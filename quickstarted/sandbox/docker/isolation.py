@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -87,11 +88,11 @@ def show_isolation(options: SandboxOptions, progress: Callable[[str], None]) -> 
         image = images.Images(engine, progress).resolve(images.GATEWAY)
         host = {"network_mode": "bridge", "cap_add": ["NET_BIND_SERVICE"]}
         mock = engine.create(image.id, "mock", host=host, command=["sh", "-c", _MOCK])
-        mock.attach()
+        stdin = mock.attach()
         mock.start()
         (network,) = mock.inspect()["NetworkSettings"]["Networks"].values()
         hosts = dict.fromkeys((_ALLOWED, _DOCS, _OTHER), network["IPAddress"])
-        with DockerBackend(options, progress, hosts=hosts) as backend:
+        with DockerBackend(options, progress, hosts=hosts) as backend, contextlib.closing(stdin):
             spec = SandboxSpec(task=Task.model_validate(_TASK), expects_downloads=True)
             with backend.open(spec, lambda _: None) as sandbox:
                 yield from _findings(sandbox, network["IPAddress"], options)
