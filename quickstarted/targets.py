@@ -21,6 +21,7 @@ from quickstarted.task.model import Task
 from quickstarted.text import escaped
 
 MOST_PAGES = 10_000
+_OTHER_MARKUP = (".adoc", ".asciidoc", ".ipynb", ".lr", ".org", ".pdf", ".qmd", ".rdoc", ".textile")
 _NOT_DOCS = ("node_modules", "site-packages", "venv", "__pycache__")
 
 
@@ -159,6 +160,11 @@ def _pages(argument: str) -> Iterator[PageArgument]:
     elif os.path.lexists(argument) or not glob.has_magic(argument):
         if path.suffix.lower() in PAGE_ENDINGS or path.name.upper() == "README":
             yield PageArgument(argument, True)
+        elif path.suffix.lower() in _OTHER_MARKUP:
+            kinds = "Markdown, MDX, reStructuredText and HTML"
+            raise UsageError(
+                escaped(f"Cannot read {argument}: qs reads {kinds}. Name the built page.")
+            )
     else:
         matches = sorted(glob.glob(argument, recursive=True))  # noqa: PTH207 (it may be absolute)
         if not any(match.lower().endswith((".yaml", ".yml")) for match in matches):

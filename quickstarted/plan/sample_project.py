@@ -50,7 +50,7 @@ def with_a_sample_project(parts: list[Part], prose: str) -> list[Part]:
         "git init  # of a sample project",
         "Worked in a small sample project, in place of the reader's.",
     )
-    start.commands[0].runs_as = " && ".join([*map(_written, files), _COMMIT])
+    start.commands[0].runs_as = " && ".join([*map(_written, files), f"{{ {_COMMIT} || :; }}"])
     return [start, *parts]
 
 

@@ -113,8 +113,7 @@ def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> F
     is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
     if is_gone and is_the_pages and not observed.step.guess:
         return progress.finding("broken", observed)
-    what = next(iter(observed.samples), "input")
-    return progress.finding("fragment", observed, f"it needs the reader's own {what}")
+    return progress.lacks_the_readers_own(observed)
 
 
 def judge_failure(progress: Progress, observed: Observed) -> Finding:

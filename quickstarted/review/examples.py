@@ -46,9 +46,7 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     exits = 0 < observed.result.exit_code < 126 and not re.search(r"Error\b|has exited", output)
     failures = failures or [Record("", 0, error=output or "It failed.", exits=exits)]
     if observed.samples and not _is_gone_for_any_input(observed.step, diagnose(failures[0].error)):
-        return progress.finding(
-            "fragment", observed, f"it needs the reader's own {observed.samples[0]}"
-        )
+        return progress.lacks_the_readers_own(observed)
     first, *later = (_judge(progress, observed, each, failures) for each in failures)
     if first.kind == "fragment":  # what follows a name that the reader supplies may still be wrong
         assert observed.step.example

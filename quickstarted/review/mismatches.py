@@ -43,6 +43,7 @@ class Mismatches:
             outcome.match == Match.DIFFERS
             and not is_answered
             and self._is_supplied(outcome.observed.step)
+            and (self._progress.is_early(outcome.observed.step) or _is_plain(outcome))
         ):
             self._sure.add(id(outcome))
 
@@ -99,6 +100,12 @@ class Mismatches:
                 if first and second:
                     steady[id(outcome)] = first == second
         return steady
+
+
+def _is_plain(outcome: Outcome) -> bool:
+    """Far down a page, an object or a long text differs as often in notation as in value."""
+    texts = (outcome.shown.strip(), outcome.printed.strip())
+    return all(text.isascii() and not re.search(r"[({<\n\\]", text) for text in texts)
 
 
 def _is_of_today(outcome: Outcome) -> bool:

@@ -156,6 +156,17 @@ class Progress:
         fixes = tuple(corrections) or (leave_out(observed.step),)
         return self.finding("unproven", observed, why, corrections=fixes, **fields)
 
+    def lacks_the_readers_own(self, observed: Observed) -> Finding:
+        """A sample did not do, or the step is a synopsis."""
+        step, what = observed.step, next(iter(observed.samples), "input")
+        if what.startswith("`"):
+            supply = fix(step, "prelude", f"{what.strip('`')} = VALUE")
+        else:
+            what = "project" if what in step.made_up else what
+            supply = fix(step, "run", f"COMMAND THAT MAKES {what}")
+        why = f"it needs the reader's own {what}"
+        return self.finding("fragment", observed, why, corrections=(supply,))
+
     def doubt_about(self, cause: Cause) -> Doubt | None:
         """What was skipped or guessed that could have led to such a failure."""
         recent = self.doubts[: -_MOST_DOUBTS - 1 : -1]

@@ -378,6 +378,7 @@ a-library-lacks-a-name-of-its-own:
     import argparse
     print(len("a"))
     ```
+    ## Usage texts
     ```python
     argparse.ArgumentParser.format_usage(argparse.Namespace())
     ```

@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quickstarted.cli.init import _name_for
+from quickstarted.errors import UsageError
 from quickstarted.plan.scaffold import scaffold
 from quickstarted.proxy import registries
+from quickstarted.targets import split_arguments
 from quickstarted.task.config import Config
 from quickstarted.task.loading import load_draft, load_task
 from quickstarted.task.replay import PageReplay
@@ -85,6 +87,11 @@ def test_a_page_that_cannot_be_read_still_gets_a_task(project):
     assert status == 0
     assert "Cannot read" in text
     assert load_task("tasks/acme-quickstart.yaml").success.from_docs
+
+
+def test_a_page_in_another_markup_is_refused_by_name():
+    with pytest.raises(UsageError, match="qs reads Markdown"):
+        split_arguments(["start.adoc"])
 
 
 def test_an_existing_file_is_kept_unless_forced(project):
