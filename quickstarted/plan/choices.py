@@ -24,6 +24,7 @@ from quickstarted.plan.prose import NEWEST_FOLDER
 from quickstarted.plan.steps import Doubt
 
 REGISTRY_MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS)
+NO_PROJECT = "it needs a project that the page does not make"
 _NAMES_A_PROJECT = re.compile(r"name|project|app\b|dir|folder|site", re.IGNORECASE)
 _UNDOES = re.compile(
     r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove|publish)\b"
@@ -56,7 +57,8 @@ def skip_sections(parts: Sequence[Part]) -> None:
                 reasons[part] = f'under "{heading}", which is not for Node'
         lead = cues.last_sentence(part.block.before)
         is_open = part.is_block and not (part.is_chosen or part.skipped or part.kind == "output")
-        if is_open and cues.NOT_FOR_THIS_READER.search(lead):
+        is_elsewhere = part.example and part.example.shown and cues.ON_ANOTHER_SYSTEM.match(lead)
+        if is_open and (is_elsewhere or cues.NOT_FOR_THIS_READER.search(lead)):
             reasons.setdefault(part, "the page gives it only for some readers")
     if any(
         (part.kept or part.example) and part not in reasons for part in blocks if not part.skipped
@@ -275,7 +277,7 @@ def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None
                 lacks = not (has_package if is_editable else has_project) and needs_a_project(
                     each.text
                 )
-                each.skipped = lost or "it needs a project that the page does not make" * lacks
+                each.skipped = lost or NO_PROJECT * lacks
             unmade.discard(means.makes)
             made = means.role == "scaffold" or means.program.endswith((" clone", " init", " new"))
             has_package |= not each.skipped and made

@@ -25,7 +25,8 @@ NEW_PROJECT = "my-project"  # where any name will do
 FOREIGN_MANAGERS = words_of(
     "brew port choco scoop winget dnf yum pacman zypper apk emerge nix nix-env nix-shell snap yay "
     "flatpak pkg pkgin pkg_add xbps-install eopkg guix paru mise asdf spack conda mamba micromamba "
-    "pixi rye easy_install bower jspm cnpm vlt meteor urpmi nuget volta pkgx systemctl jsr"
+    "pixi rye easy_install bower jspm cnpm vlt meteor urpmi nuget volta pkgx systemctl jsr "
+    "add-apt-repository"
 )
 _SAME_MANAGER = {"npx": "npm", "pnpx": "pnpm", "bunx": "bun", "uvx": "uv", "apt-get": "apt"}
 _TAKES_A_VALUE = words_of(

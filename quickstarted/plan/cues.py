@@ -30,10 +30,13 @@ ABOUT_THE_REPOSITORY = _cue(
     r"|build(?:ing)?(?: (?:the )?(?:docs|documentation))?)\W*$"
 )
 ANOTHER_RUNTIME = _cue(
-    r"^\W*(?:(?:in|for|with|using) )?(?:the |a )?(?:AMD|RequireJS|browsers?|Deno|Bun|CDN)\W*$"
+    r"^\W*(?:(?:in|for|with|using) )?(?:the |a )?"
+    r"(?:AMD|Require\.?JS|browsers?|Deno|Bun|CDN|script tags?)(?: usage| example)?\W*$"
 )
+NOT_PLAIN_NODE = _cue(r"\b(?:browsers?|deno|bun|cdn|bundlers?|webpack|react.native|workers?)\b")
 ALTERNATIVE = _cue(r"^\W*(?:or\b|alternatively|otherwise|if you (?:prefer|would rather))")
 OTHER_SYSTEM = _cue(r"\b(?:windows|mac ?os|os ?x|powershell|fedora|centos|arch linux|freebsd)\b")
+ON_ANOTHER_SYSTEM = _cue(r"\W*(?:on|for|under) (?:windows|mac ?os|os ?x)\b(?!.*(?:linux|unix))")
 THIS_SYSTEM = _cue(r"\b(?:linux|unix|ubuntu|debian|posix|bash|wsl|all platforms)\b")
 OPTIONAL = _cue(
     r"\b(?:optional(?:ly)?|extras?|if you|can also|may also|additional|to (?:enable|use)|support)\b"

@@ -15,7 +15,8 @@ Certainty = Literal[
 
 _MARK = re.compile(
     r"\s*(?:[=-]{1,2}>|>{1,3}|[→⇒⇨↪⮕➔]|=(?= )|(?:(?:it|this|will|should|would|expected) )*"
-    r"(?:outputs?|prints?|logs|returns?|results?|yields|gives)\b(?: is| in)?(?P<colon>:)?) ?",
+    r"(?:outputs?|prints?|logs|returns?|results?|yields|gives)\b(?: is| in)?"
+    r"(?: (?:an? |the )?(?:tuple|list|dict|array|object|string)(?= [(\[{'\"]))?(?P<colon>:)?) ?",
     re.IGNORECASE,
 )
 _DATA = re.compile(

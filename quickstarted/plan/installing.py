@@ -7,8 +7,8 @@ import shlex
 from dataclasses import dataclass, replace
 
 from quickstarted.plan import cues
-from quickstarted.plan.choices import REGISTRY_MANAGERS
-from quickstarted.plan.commands import NODE_MANAGERS
+from quickstarted.plan.choices import REGISTRY_MANAGERS, installed_packages
+from quickstarted.plan.commands import NODE_MANAGERS, calls
 from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.package_names import program_of, words_in
 from quickstarted.plan.parts import Part, Typed
@@ -19,6 +19,8 @@ _ACTIVATE = re.compile(
     r"(?i)\bactivat\w+\b.{0,60}\b(?:environment|venv)|environment.{0,60}\bactivat"
 )
 _RUNS_OTHERWISE = re.compile(r"(?i)\bglobal(?:ly)?\b|\bnpx\b|\bPATH`|npm (?:run )?scripts?\b")
+_GENERAL_TOOLS = frozenset({"pipenv", "virtualenv"})
+_ONLY_HELPS = re.compile(r"pip|npm|@types/\S+")
 _GLOBAL = re.compile(r" (?:-g|--global|global)\b")
 _STARTS_A_PROJECT = {"uv": "uv init --bare", "poetry": "poetry init -n", "pdm": "pdm init -n"}
 
@@ -35,7 +37,7 @@ class OwnPackage:
 
 def _installs(part: Part) -> bool:
     installs = (each for each in part.kept if each.meaning.role == "install" and not each.optional)
-    return any(each.meaning.packages not in (("pip",), ("npm",)) for each in installs)
+    return any(not _ONLY_HELPS.fullmatch(" ".join(each.meaning.packages)) for each in installs)
 
 
 def _serves(install: Part, user: Part) -> bool:
@@ -61,7 +63,7 @@ def with_installs(parts: list[Part], own: list[OwnPackage], prose: str) -> list[
         moved = _install_first(parts, first_use, install) if install else None
         added = _own_install(parts, first_use, own)
         parts = moved or [*parts[:first_use], *added, *parts[first_use:]]
-    parts = _with_fresh_starts(parts)
+    parts = _with_general_tools(_with_fresh_starts(parts))
     parts = _with_local_programs(parts) if _RUNS_OTHERWISE.search(prose) else parts
     return _with_project(_with_activation(parts) if _ACTIVATE.search(prose) else parts)
 
@@ -134,6 +136,16 @@ def _with_fresh_starts(parts: list[Part]) -> list[Part]:
             scaffolded = headings
         result.append(part)
     return result
+
+
+def _with_general_tools(parts: list[Part]) -> list[Part]:
+    """Pages take some of Python's tools for granted, as they do pip."""
+    lacking = _GENERAL_TOOLS - installed_packages(parts)
+    for index, part in enumerate(parts):
+        for tool in lacking & {words[0] for each in part.kept for words in calls(each.text)}:
+            added = added_command(part, f"pip install {tool}", f"Installed {tool}.")
+            return _with_general_tools([*parts[:index], added, *parts[index:]])
+    return parts
 
 
 def _with_local_programs(parts: list[Part]) -> list[Part]:

@@ -120,7 +120,8 @@ def _likeliest(
 ) -> Part | None:
     mentioned = [x for x in unnamed if mention.search(x.block.before[-200:])]
     near = [x for x in unnamed if x.block.headings == user.block.headings or x is recent[-1]]
-    near = near or [x for x in unnamed[:1] if ":" in user.block.text and x.example and not exists]
+    names_an_app = any(re.search(r"\w:[a-z_]", each.text) for each in user.kept) and not exists
+    near = near or [x for x in unnamed[:1] if names_an_app and x.example]
     near = [x for x in near if x.example or x.block.language not in PLAIN]
     if user.example or user.kept[0].meaning.role != "use" or exists:
         near = [x for x in near if bool(x.example) == (exists and not user.example)]

@@ -54,11 +54,16 @@ def entries(rows: Sequence[str], parses: Callable[[str], bool]) -> Iterator[Entr
     ]
     if starts and (above := "\n".join(rows[: starts[0]]).rstrip()) and parses(above):
         yield Entry(1, above, "", 1, "")  # definitions above the first prompt
+    above_is_open = False
     for start, end in pairwise([*starts, len(rows)]):
         indent = len(rows[start]) - len(rows[start].lstrip())
         own = [re.sub(f"^ {{0,{indent}}}", "", row) for row in rows[start:end]]
         source, output = _split(own, lambda lines: parses("\n".join(lines).strip()))
         text = "\n".join(source).strip()
+        is_stray = source[0].startswith("  ") and above_is_open
+        above_is_open = is_stray or source[0].rstrip().endswith(":")
+        if is_stray:  # the rest of a block's body, after output that cut it off
+            continue
         if not all(map(is_comment, source)) and not _LEFT_OUT.search(text):
             yield Entry(start + 1, text, _output(output), start + len(source) + 1, _raises(output))
 

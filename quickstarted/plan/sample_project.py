@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from quickstarted.plan.choices import NO_PROJECT, installed_packages
 from quickstarted.plan.commands import (
     NEW_PROJECT,
     NODE_MANAGERS,
@@ -18,7 +19,7 @@ from quickstarted.plan.sample_texts import content_of
 from quickstarted.plan.samples import is_a_tool, is_input, is_setting
 
 _NODE = ("package.json", "README.md", "src/index.js")
-_PYTHON = ("pyproject.toml", "README.md", "my_project/__init__.py", "test_my_project.py")
+_PYTHON = ("pyproject.toml", "README.md", "my_project/__init__.py", "tests/test_my_project.py")
 _COMMIT = (
     "printf 'node_modules\\n*venv\\n' > .gitignore && git init -q -b main && "
     f"git config user.name Reader && git config user.email reader@{NEW_PROJECT}.test && "
@@ -29,15 +30,18 @@ _HAS_ONE = re.compile(
     r"|\b(?:project|repo(?:sitory)?)(?:'s)? root|\broot (?:directory |folder )?of\b"
     r"|\b(?:existing|current|git) (?:project|repo)|\bpackage\.json\b"
 )
-_FOR_DEVELOPMENT = re.compile(r" (?:-D|--save-dev|--dev)\b")
+_TAKES_ONE = re.compile(r"^pytest| (?:-D|--save-dev|--dev|package\.json|pyproject\.toml)\b")
 _BRINGS_ITS_INPUT = re.compile(r"""\||<|://|["'][^"']* [^"']*["']""")
 _STARTS_ONE = re.compile(r"\b(?:git|npm|uv|poetry|pdm|pnpm|yarn|flit) init\b|^(?:cd|mkdir) ")
 
 
 def with_a_sample_project(parts: list[Part], prose: str) -> list[Part]:
     """Only if the page's first use is a tool that is given nothing else to work on."""
+    if any(name.startswith("pytest") for name in installed_packages(parts)):
+        for each in (x for part in parts for x in part.commands if x.meaning.program == "pytest"):
+            each.skipped = "" if each.skipped == NO_PROJECT else each.skipped
     typed = [each for part in parts for each in part.kept]
-    is_told = _HAS_ONE.search(prose) or any(_FOR_DEVELOPMENT.search(x.text) for x in typed)
+    is_told = _HAS_ONE.search(prose) or any(_TAKES_ONE.search(x.text) for x in typed)
     if not is_told or not _needs_one(parts):
         return parts
     is_node = any(each.meaning.manager in NODE_MANAGERS for each in typed)

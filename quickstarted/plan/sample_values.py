@@ -31,8 +31,9 @@ def supply_values(parts: Sequence[Part]) -> None:
 
 
 def _is_only_passed(name: str, example: Example) -> bool:
-    """A name with members, or one that is called, may be an import that the page forgot."""
-    return not re.search(rf"(?<![\w.]){re.escape(name)}\s*[.(\[]", example.source)
+    """A class, a function or a name with members may be an import that the page forgot."""
+    is_used = re.search(rf"(?<![\w.]){re.escape(name)}\s*[.(\[]", example.source)
+    return name[0].islower() and not is_used
 
 
 def _supply(part: Part, example: Example, name: str) -> None:

@@ -31,7 +31,7 @@ _NOT_AN_INPUT = re.compile(
     r"|\.min\.|(?:^|/)\.\w|\.\.|^[/~@]"
 )
 _ASKS_FOR = re.compile(r"(?i)\b(?:create|save|write|put|paste|add|download)\b")
-_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g|pdf)\b|path/to/")
+_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g|pdf)\b")
 _WRITES = re.compile(
     r"""(?i)write|save|dump|\bto_?(?:file|[a-z]+\()|["'][wax]b?\+?["']|import|require"""
 )
@@ -171,8 +171,11 @@ def _of_a_command(typed: Typed, ending: str) -> Iterator[str]:
 def _of_an_example(part: Part) -> Iterator[str]:
     """Only of kinds that we can write, since a library may refuse an empty file."""
     lines = part.example.source.split("\n") if part.example else []
-    written = {name for line in lines if _WRITES.search(line) for name in quoted_files(line)}
-    for name in (name for line in lines if _READS.search(line) for name in quoted_files(line)):
+    shows = part.example and part.example.shown  # then a path may be only a text to it
+    written: set[str] = set()
+    for line, name in ((x, y) for x in lines for y in quoted_files(x)):
+        written.update([name] if _WRITES.search(line) else ())
+        is_read = _READS.search(line) or ("path/to/" in name and not shows)
         is_known = PurePosixPath(name).suffix[1:] in ENDINGS
-        if is_known and name not in written and not _NOT_AN_INPUT.search(name):
+        if is_read and is_known and name not in written and not _NOT_AN_INPUT.search(name):
             yield name

@@ -63,6 +63,7 @@ _PATTERNS = {
     Kind.MACHINE: (
         r"ECONNREFUSED|EADDRINUSE|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ETIMEDOUT|fetch failed",
         r"\bspawn \S+ ENOENT",
+        r"\bapt(?:-get)? install (?:-y )?(?P<name>[a-z][\w.+-]*\w)",
         r"(?i:connection refused|connect call failed|could(?:n't| not) connect|failed to connect"
         r"|address already in use|name or service not known|temporary failure in name resolution"
         r"|network is unreachable|cannot connect to)",

@@ -113,6 +113,9 @@ def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> F
     is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
     if is_gone and is_the_pages and not observed.step.guess:
         return progress.finding("broken", observed)
+    if cause.kind == Kind.MACHINE and cause.name:
+        doubt = progress.lacks(observed.step, cause)
+        return progress.unproven(observed, doubt.what, doubt.corrections)
     return progress.lacks_the_readers_own(observed)
 
 
@@ -170,7 +173,7 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
         "No matching version" in cause.line and cause.line.split()[-1].rstrip(".") in step.typed
     )
     if cause.kind == Kind.MACHINE and not (_shows_another_error(step) or is_its_own_pin):
-        return Doubt(f"it needs something that the sandbox lacks ({cause.line})")
+        return progress.lacks(step, cause)
     if cause.is_a_missing_script and all(
         map(progress.prose_asks_for, (cause.name, "package.json"))
     ):

@@ -11,6 +11,7 @@ from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
 from quickstarted.plan.commands import package_name, words_of
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.examples import Example
 from quickstarted.plan.package_names import telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose
@@ -24,6 +25,7 @@ _USUALLY_IMPORTED = words_of(
 # Also the names of modules, but likelier those of a reader's variables.
 _VARIABLES = words_of("string code token array email html queue test types url stream")
 _MODULE_LACKS = re.compile(r"cannot import name|module '\S+' has no attribute|export (?:named )?'")
+_OF_PLAIN_VALUES = re.compile(r"\.(?:forEach|map|filter|push|slice|split|then) is not a function")
 _Judgement = tuple[str, str, *tuple[Correction, ...]]  # a finding's kind, reason and corrections
 _PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
 _SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
@@ -115,10 +117,18 @@ def _at_first_sight(
         return "fragment", "the code that runs unseen before it failed"
     is_outdated = progress.reached and progress.may_be_outdated(step)
     is_gone = _MODULE_LACKS.search(cause.line) and cause.name in step.typed and example.imports
-    is_used = re.search(rf"\b{re.escape(cause.name)}\s*[.(]", example.source)
-    may_be_a_type = example.language != "python" and cause.name[:1].isupper() and not is_used
-    if is_gone and may_be_a_type and progress.reached:
+    if is_gone and _may_be_a_type(progress, example, cause.name):
         return "fragment", f"`{cause.name}` may be a type, which only a compiler knows"
+    if cause.kind == Kind.API and error.importable and progress.reached:
+        return "fragment", f"it takes the import of `{cause.name}` for granted"
+    is_for_another = cues.NOT_PLAIN_NODE.search(f"{step.block.before[-100:]} {step.block.text}")
+    if (
+        example.language != "python"
+        and not example.acts
+        and is_for_another
+        and len(progress.labels) > 1
+    ):
+        return "fragment", "it may be an import for another runtime than Node"
     if (
         is_gone
         and (own := re.search(r"module '\./(\S+)'", cause.line))
@@ -137,6 +147,14 @@ def _at_first_sight(
     if cause.kind not in (Kind.API, Kind.NAME) and _SERVICE.search(line) and "import" not in line:
         return "fragment", "it needs a database or another service"
     return None
+
+
+def _may_be_a_type(progress: Progress, example: Example, name: str) -> bool:
+    """TypeScript's compiler drops an import that nothing uses as a value."""
+    code = example.source if progress.reached else progress.plan.code
+    is_a_value = re.search(rf"\b{re.escape(name)}\s*[.(]", code)
+    is_typed = example.is_typescript or (example.language != "python" and progress.reached)
+    return is_typed and name[:1].isupper() and not is_a_value
 
 
 def _something_missing(
@@ -165,7 +183,8 @@ def _something_missing(
     if cause.kind == Kind.INPUT:
         return "fragment", "it needs arguments or input from its user"
     if cause.kind == Kind.MACHINE:
-        return "unproven", f"it needs something that the sandbox lacks ({cause.line})"
+        doubt = progress.lacks(step, cause)
+        return "unproven", doubt.what, *doubt.corrections
     return None
 
 
@@ -181,8 +200,11 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> _Jud
             return "unproven", step.guess or "the page speaks of an error there"
     if not progress.reached:
         return None
-    if step.borrows_from_afar and not (cause.kind == Kind.API and progress.is_early(step)):
-        return "unproven", "it uses a value from another section, which may not be the one it means"
+    is_another_value = example.borrows and _OF_PLAIN_VALUES.search(cause.line)
+    if is_another_value or (
+        step.borrows_from_afar and not (cause.kind == Kind.API and progress.is_early(step))
+    ):
+        return "unproven", "it uses a value from another example, which may not be the one it means"
     if progress.may_be_outdated(step):
         return "unproven", "the page may not mean it to work as it stands"
     is_gone = cause.kind == Kind.API and (example.language == "python" or "." in cause.line)

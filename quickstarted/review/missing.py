@@ -81,7 +81,7 @@ def judge_program(progress: Progress, observed: Observed, program: str) -> Findi
         return progress.unproven(observed, step.guess)
     if not progress.page_is_check:
         return broken
-    if re.match(r"my|your", program):
+    if re.match(r"my|your|(?:demo|example|sample|foo|prog(?:ram)?|app|cli|script)\b", program):
         return progress.finding("fragment", observed, f"`{program}` is the reader's own program")
     is_odd = _LIKE_OUTPUT.search(unquoted_parts(step.typed).partition(" #")[0])
     if is_odd or not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):

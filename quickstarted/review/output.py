@@ -17,7 +17,7 @@ _ANY = "§"  # stands for a value that varies
 _ALWAYS_VARIES = (
     r"0x[0-9a-fA-F]{5,}|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"
     r"|(?<![\w:/.])(?:~/|[A-Z]:\\|/(?:home|Users|tmp|var|usr|opt|workspace|root|private|path)\b)"
-    r"[^\s'\",)]*"
+    r"(?:(?<=Application) |[^\s'\",)])*"
 )
 _TIMES = (
     r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?:Z|[+-]\d\d:?\d\d))?"
@@ -132,7 +132,11 @@ def _leading_literal(text: str) -> str:
 def _unquoted(text: str) -> str:
     def plain(escape: re.Match[str]) -> str:
         code = escape[1]
-        return chr(int(code[1:], 16)) if code[1:] else {"n": "\n", "t": "\t"}.get(code, code)
+        return (
+            chr(int(code[1:], 16))
+            if code[1:]
+            else {"n": "\n", "t": "\t", "r": "\r", "0": "\0"}.get(code, code)
+        )
 
     return re.sub(r"\\(u[\da-fA-F]{4}|x[\da-fA-F]{2}|.)", plain, text[1:-1])
 
@@ -215,6 +219,10 @@ def _compare_text(shown: str, actual: str) -> tuple[Match, int, int]:
     rows = {i: line for i, line in enumerate(shown.split("\n")[:_MOST_LINES]) if _words(line)}
 
     def is_there(line: str) -> bool:
+        words = _words(line)
+        alike = (x for x in printed[:_MOST_LINES] if len(x) == len(words) and "." in line)
+        if any(all(map(_is_close, words, other)) for other in alike):  # but for rounding
+            return True
         pieces = [" ".join(_words(piece)) for piece in _ELLIPSIS.split(line)]
         edge = " " * (len(pieces) == 1)
         return all(f"{edge}{piece}{edge}" in everything for piece in pieces if piece)

@@ -113,6 +113,12 @@ class Progress:
         command = f"npm install{' -g' * is_a_program}" if is_node else "pip install"
         return fix(step, "run", f"{command} {shlex.quote(name)}")
 
+    def lacks(self, step: Step, cause: Cause) -> Doubt:
+        """Where the error names a system package, installing that is the correction."""
+        install = fix(step, "run", f"apt-get update && apt-get install -y {cause.name}")
+        what = f"it needs something that the sandbox lacks ({cause.line})"
+        return Doubt(what, (install,) if cause.name else ())
+
     def takes_for_granted(self, module: str) -> bool:
         """Whether the page names a package as one that its reader has or needs."""
         name = rf"\b{re.escape(module)}\b"

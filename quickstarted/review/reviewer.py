@@ -33,6 +33,16 @@ def _makers(step: Step) -> dict[str, str]:
     return dict(_ASSIGNS_A_CALL.findall(step.typed))
 
 
+def _worked_at_first(observed: Observed) -> bool:
+    """Whether an example called its library, and only then came to values of the reader's."""
+    example, errors = observed.step.example, [x for x in observed.records if x.is_failure]
+    if not (example and errors) or any(diagnose(x.error).kind != Kind.NAME for x in errors):
+        return False
+    above = "\n".join(example.source.split("\n")[: max(errors[0].line - 1, 0)])
+    called = re.findall(r"(?m)^(?!\s|#|//|@).*?(?<![\w.])([\w$]+)[\w.]*\(", above)
+    return bool(example.imports.keys() & set(called))
+
+
 class Reviewer:
     def __init__(self, plan: ReplayPlan, *, page_is_check: bool) -> None:
         self.has_failed = False
@@ -102,8 +112,13 @@ class Reviewer:
                 failure = replace(failure, main_path=False)
             elif is_an_attempt:
                 failure = self._weighed(observed, failure)
+            elif step.example and progress.reached and failure.kind == "broken":
+                why = f"it fails, but does not use the page's package ({failure.reason})"
+                failure = replace(failure, kind="fragment", reason=why)
             self._after_a_failure(observed, failure)
-            return [replace(failure, compared=len(outcomes))]
+            is_result = is_about_it and failure.kind == "fragment" and _worked_at_first(observed)
+            self._has_a_result |= is_result
+            return [replace(failure, compared=len(outcomes), is_result=is_result)]
         is_result = self._after_a_success(observed, is_about_it, shows=bool(outcomes))
         return [
             progress.finding("worked", observed, is_result=is_result, compared=len(outcomes)),

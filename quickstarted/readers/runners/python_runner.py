@@ -10,7 +10,7 @@ import __future__
 import ast
 import builtins
 import contextlib
-import importlib
+import importlib.util
 import json
 import linecache
 import os
@@ -192,12 +192,18 @@ class _Interpreter:
             exits=isinstance(error, SystemExit),
             expected=any(name in kinds for name in shown),
             shown=any(shown),
-            importable=isinstance(error, NameError) and self._is_importable(str(error)),
+            importable=self._is_importable(error),
         )
         return any(name in kinds for name in shown)
 
-    def _is_importable(self, message: str) -> bool:
+    def _is_importable(self, error: BaseException) -> bool:
         """Whether a missing name is one that a library in use offers."""
+        message = str(error)
+        if isinstance(error, AttributeError) and message.startswith("module '"):
+            with contextlib.suppress(Exception):
+                return bool(importlib.util.find_spec(".".join(message.split("'")[1:4:2])))
+        if not isinstance(error, NameError):
+            return False
         name = message.partition("'")[2].partition("'")[0]
         values = list(self._names.values())
         homes = {getattr(x, "__module__", None) or getattr(x, "__name__", "") for x in values}
