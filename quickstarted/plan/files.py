@@ -65,6 +65,7 @@ _SAVE_IT = re.compile(
     re.IGNORECASE,
 )
 _ADDS = re.compile(r"\b(?:add|append|insert)\b.*\b(?:to|into|end of|bottom of)\b", re.IGNORECASE)
+_TABLE = re.compile(r"(?m)^\[.*\]")
 _JSON_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+"?)|//.*')
 _ELISION = re.compile(
     r"^(?:[ \t]*(?:#|//|\{?/\*|<!--) *(?:\.\.\.|…|(?:the )?rest of|existing code|snip)"
@@ -158,6 +159,7 @@ class Files:
     """The files that the plan has written so far."""
 
     texts: dict[str, str] = field(default_factory=dict)
+    tables: set[str] = field(default_factory=set)  # added to a pyproject.toml that was there
 
     def save_whole(self, name: str, text: str, reason: str) -> Saving:
         self.texts[name] = text
@@ -192,6 +194,10 @@ class Files:
             return Saving(None, f"it repeats a part of {name}")
         is_cut = _ELISION.search(text) or text[:1].isspace()
         if not is_cut and _adds_to(name, text, earlier, adds):
+            tables = set(_TABLE.findall(text)) if name.endswith(".toml") else set()
+            if tables & self.tables and not earlier:
+                return Saving(None, f"another version of a table in {name}", is_partial=True)
+            self.tables |= tables
             return (
                 self.append(name, text)
                 if earlier
@@ -217,7 +223,7 @@ def is_excerpt(text: str, whole: str) -> bool:
 def _adds_to(name: str, text: str, earlier: str | None, says_to_add: bool) -> bool:
     """Whether the text can go at the end of the file and mean what the page means."""
     if earlier and name.endswith((".toml", ".ini", ".cfg")) and text.lstrip().startswith("["):
-        old, new = (set(re.findall(r"(?m)^\[.*\]", each)) for each in (earlier, text))
+        old, new = (set(_TABLE.findall(each)) for each in (earlier, text))
         return not old & new
     if name == "pyproject.toml" and text.startswith("[tool.") and not earlier:
         return True

@@ -59,6 +59,7 @@ _OUTPUT_LINE = re.compile(
     r"|\d|[=+|*>-]|\[[^ \[]|\{(?:$|[\"'])|\.\.\.)"
 )
 _HELP_HEADING = re.compile(r"\s*(?:Usage|Options|Commands|Examples|Aliases|Description):?\s*$")
+_USAGE = re.compile(r"\s*(?:[Uu]sage|Syntax): \S")
 _DRAWING = re.compile(r"\s*(?:[─-╿]|Usage: )")
 SAMPLE_OUTPUT = "sample output"
 
@@ -102,6 +103,8 @@ class ShellReader:
         if _OUTPUT_TITLE.fullmatch(caption) and not self._is_typed(code):
             return SAMPLE_OUTPUT
         if not transcript.prompt_of(rows) and sum(map(bool, map(_HELP_HEADING.match, rows))) > 1:
+            return SAMPLE_OUTPUT
+        if language in PLAIN and not transcript.has_prompt(rows) and any(map(_USAGE.match, rows)):
             return SAMPLE_OUTPUT
         if language not in SCRIPTS | SESSIONS | PLAIN:
             return self._mislabelled(rows, code) or f"{language} code, with no file name"

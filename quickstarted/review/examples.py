@@ -26,6 +26,7 @@ _USUALLY_IMPORTED = words_of(
 _VARIABLES = words_of("string code token array email html queue test types url stream")
 _MODULE_LACKS = re.compile(r"cannot import name|module '\S+' has no attribute|export (?:named )?'")
 _OF_PLAIN_VALUES = re.compile(r"\.(?:forEach|map|filter|push|slice|split|then) is not a function")
+_ABSOLUTE_PATH = re.compile(r"""["']((/\w[\w/.-]+/)[\w.-]+)["']""")
 _Judgement = tuple[str, str, *tuple[Correction, ...]]  # a finding's kind, reason and corrections
 _PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
 _SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
@@ -91,6 +92,9 @@ def _judge(progress: Progress, observed: Observed, error: Record, every: list[Re
     text = f"{step.typed}\n{place[0].block.text if place else ''}"
     if cause.kind == Kind.API and cause.name.isidentifier() and cause.name not in text:
         cause = replace(cause, kind=Kind.OTHER)  # the library asked for that name, and not the page
+    paths = (x for x in _ABSOLUTE_PATH.finditer(step.typed) if x[2] in cause.line)
+    if cause.kind == Kind.OTHER and (path := next(paths, None)):
+        cause = replace(cause, kind=Kind.FILE, name=path[1])
     origin = place[1] if place else step.at(error.line or _line_with(step, cause.name))
     line = "".join(step.typed.split("\n")[origin.line - 1 : origin.line])
     kind, reason, *fixes = (

@@ -40,6 +40,7 @@ _ATOM = re.compile(
     r"|(?P<number>-?(?:\d[\d_]*\.?\d*|\.\d+)(?:e[+-]?\d+)?)[nL]?(?!\w)"
     rf"|(?P<type>[\w.$]+(?:\(\d+\))?(?=\(| ?\{{| \[))|(?P<word>[\w${_ANY}]+)"
 )
+_QUOTED_SCALAR = re.compile(r"""[\[(:,] *['"](true|false|null|\d+)['"](?= *[,\])}])""")
 _INVISIBLE = re.compile("[\u200b-\u200f\ufe0e\ufe0f\ufeff]")
 _REMARK = re.compile(r"\s+(?://|#) .*")
 _AS_LISTS = str.maketrans("()", "[]")
@@ -181,6 +182,9 @@ def _compare_data(shown: str, actual: str) -> Match:
         return Match.SAME if _atoms(shown) == _atoms(actual) else Match.UNLIKE
     shown = shown if _shape(shown) == "string" else _REMARK.sub("", shown)
     wanted, got = _atoms(shown), _atoms(actual)
+    is_retyped = set(_QUOTED_SCALAR.findall(shown)) - set(_QUOTED_SCALAR.findall(actual))
+    if is_retyped and wanted == got:
+        return Match.DIFFERS
     missing = list((Counter(wanted) - Counter(got)).elements())
     extra = list((Counter(got) - Counter(wanted)).elements())
     exact = not missing

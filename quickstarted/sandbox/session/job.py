@@ -23,6 +23,7 @@ _HARMLESS = {"0", "141"}  # 141: a writer whose reader had seen enough, as in `c
 STOPPED = {129, 130, 143}  # by SIGHUP, SIGINT or SIGTERM
 _NOT_FOUND = re.compile(r"([\w.+-]+)['\u2019]?: (?:command )?not found$", re.MULTILINE)
 _OWN_ERROR = re.compile(r"^Traceback|^\w*Error\b|: No such file or directory$", re.MULTILINE)
+_OUR_CALL = re.compile(r"\{ __qs_\w+ [^\n]*?; \} 2>/dev/null(?:;| &&)? ?")  # in a syntax error
 _BROKEN_PIPE = re.compile(r"broken ?pipe|EPIPE", re.IGNORECASE)
 _ids = itertools.count(1)
 
@@ -117,7 +118,7 @@ class Job:
     def outcome(self, make: Callable[..., OutcomeT], folder: str, **more: object) -> OutcomeT:
         """The job as an event. `folder` holds our scripts, and is no news in a shell's message."""
         line = self.failing_line if self.failed else self.stumbled if self.script.as_typed else None
-        output = self.capture.text().replace(f"{folder}/", "")
+        output = _OUR_CALL.sub("", self.capture.text()).replace(f"{folder}/", "")
         missing = [name for name, _ in self.missing]
         if not missing and self.exit_code == NOT_FOUND:  # said by sh, or by a script that it ran
             missing = _NOT_FOUND.findall(output)
