@@ -48,19 +48,19 @@ def _create(api, image, script, **host):
 
 @contextlib.contextmanager
 def after_a_first_time(api, image, task):
-    """Yield an image with the task's setup done, and its files in pip's or npm's own cache."""
+    """Yield an image with the task's setup done, and the files of its packages on disk.
+
+    npm keeps them in its cache. pip's cache depends on the registry's headers, so it gets a folder.
+    """
+    first_time = [step.replace("pip install", "pip download -d /wheels") for step in task["replay"]]
     steps = ["set -e; mkdir -p /workspace; cd /workspace", *task.get("setup", [])]
-    steps += [
-        "cp -a /workspace /set-up",
-        *task["replay"],
-        "rm -r /workspace; mv /set-up /workspace",
-    ]
+    steps += ["cp -a /workspace /set-up", *first_time, "rm -r /workspace; mv /set-up /workspace"]
     container = _create(api, image, "\n".join(steps))
     try:
         api.start(container)
         if api.wait(container)["StatusCode"]:
             sys.exit(f"The floor's first time failed:\n{api.logs(container).decode()}")
-        made = api.commit(container)["Id"]
+        made = api.commit(container, changes=["ENV PIP_FIND_LINKS=/wheels"])["Id"]
     finally:
         api.remove_container(container, force=True)
     try:
