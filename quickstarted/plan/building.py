@@ -167,6 +167,7 @@ class Builder:
             role="prepare" if self._opener else means.role,
             shown=() if self._opener else typed.output,
             guess=typed.guess or part.guess,
+            mistake=typed.mistake,
             optional=typed.optional,
             samples=typed.samples,
             made_up=typed.made_up,

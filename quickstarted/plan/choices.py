@@ -245,6 +245,10 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
             is_for_its_command = not means.extras or _FOR_THE_COMMAND & set(means.extras)
             signs += [f"${name}" for name in means.packages if is_for_its_command]
             wanted = any(last_seen.get(sign, -1) >= index for sign in signs) or not names
+            below = (
+                x for x in parts[index + 1 : index + 2] if x.block.headings == part.block.headings
+            )
+            wanted |= any(y.meaning.role == "use" for x in below for y in x.kept)
             if means.is_pinned and not new and not part.is_chosen:
                 each.skipped = "another version than the one installed"
             elif optional and not part.is_chosen:
@@ -295,7 +299,7 @@ def _doubt(part: Part, each: Typed, installed: frozenset[str]) -> Doubt | None:
         fixes = tuple(correction("replace", part.block, blank, "VALUE") for blank in blanks[:3])
         return Doubt(what, fixes, each.text, each.meaning.role == "install")
     is_covered = installed.issuperset(each.meaning.packages) and not each.meaning.extras
-    if is_covered and each.skipped.startswith(("an alternative", "another version")):
+    if is_covered and each.skipped.startswith(("an alternative", "another version", "for ")):
         return None
     is_install, include = each.meaning.role == "install", part.correction("include")
     return Doubt(what, (include,), each.text, is_install, needs_its_name=each.meaning.role == "use")

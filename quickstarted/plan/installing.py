@@ -64,7 +64,6 @@ def with_installs(parts: list[Part], own: list[OwnPackage], prose: str) -> list[
         added = _own_install(parts, first_use, own)
         parts = moved or [*parts[:first_use], *added, *parts[first_use:]]
     parts = _with_general_tools(_with_fresh_starts(parts))
-    parts = _with_local_programs(parts) if _RUNS_OTHERWISE.search(prose) else parts
     return _with_project(_with_activation(parts) if _ACTIVATE.search(prose) else parts)
 
 
@@ -148,8 +147,9 @@ def _with_general_tools(parts: list[Part]) -> list[Part]:
     return parts
 
 
-def _with_local_programs(parts: list[Part]) -> list[Part]:
-    """A page may call a tool by its bare name, having said how else to install or to run it."""
+def with_local_programs(parts: list[Part], prose: str, *, is_check: bool) -> list[Part]:
+    """A page may call a tool by its bare name. It should say how else to install or to run it."""
+    is_told = _RUNS_OTHERWISE.search(prose)
     programs: set[str] = set()
     for index, part in enumerate(parts):
         for each in part.kept:
@@ -159,6 +159,10 @@ def _with_local_programs(parts: list[Part]) -> list[Part]:
             if means.manager in NODE_MANAGERS:
                 programs |= set(map(program_of, means.packages))
             elif means.program in programs and "node_modules" not in each.text:
+                if not (is_told or is_check):
+                    return parts
+                if not (is_told or each.is_synopsis):
+                    each.mistake = "a local install is not on the PATH, so put `npx` before it"
                 why = f"Ran `{means.program}` from node_modules, as `npx` or a script would."
                 added = added_command(part, 'PATH="$PWD/node_modules/.bin:$PATH"', why)
                 return [*parts[:index], added, *parts[index:]]

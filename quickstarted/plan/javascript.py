@@ -34,6 +34,7 @@ _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_ide
 _LOADS = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|\bimport\()\s*["']([^"']+)["']""")
 _ELSEWHERE = re.compile(r"https?:|npm:|jsr:|bun:")
 _OTHER_SHEBANG = re.compile(r"#!(?!.*\bnode\b)")
+_LEFT_OUT = re.compile(r"(?<![\w.])(?:\.\.\.|…)(?![\w$(\[{.])[,;]?".encode())
 _Edit = tuple[int, int, str]  # the bytes to replace, and the new text
 
 
@@ -73,6 +74,8 @@ def read_block(rows: Sequence[str], language: str) -> Example:
     data = source.encode(errors="replace")
     typescript = language in TYPESCRIPT
     root = _parse(data, typescript)
+    if root.has_error and not (filled := _parse(_LEFT_OUT.sub(b"", data), typescript)).has_error:
+        data, root = _LEFT_OUT.sub(b"", data), filled
     if root.has_error and not typescript:
         typed = _parse(data, True)
         root, typescript = (root, False) if typed.has_error else (typed, True)

@@ -3,7 +3,26 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Iterable
+
+from quickstarted.plan.commands import package_name
+
+_NODE_MODULES = re.compile(
+    r"node:|(?:fs|path|os|https?|util|url|crypto|events|stream|assert|child_process|zlib|net"
+    r"|buffer|readline|querystring|cluster|process|worker_threads)(?:/|$)"
+)
+
+
+def is_built_in(module: str, language: str) -> bool:
+    if language == "python":
+        return module in sys.stdlib_module_names
+    return bool(_NODE_MODULES.match(module))
+
+
+def package_of(module: str) -> str:
+    """`@acme/kit/parts` is in `@acme/kit`."""
+    return package_name(re.sub(r"^((?:@[^/]+/)?[^/]+)/.*", r"\1", module))
 
 
 def program_of(package: str) -> str:

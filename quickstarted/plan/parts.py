@@ -23,6 +23,7 @@ class Typed:
     skipped: str = ""  # why
     runs_as: str = ""  # what the terminal gets, if that is not `text`
     guess: str = ""
+    mistake: str = ""  # of the page's, which the plan gets round
     optional: bool = False
     makes: str = ""  # a project's folder, where only a later `cd` shows that
     samples: tuple[str, ...] = ()  # the reader's own files that it names

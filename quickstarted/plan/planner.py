@@ -7,8 +7,14 @@ from collections.abc import Sequence
 from quickstarted.markup.page import Page
 from quickstarted.plan import choices, sessions, tutorial
 from quickstarted.plan.building import Builder
-from quickstarted.plan.installing import OwnPackage, leaves_the_setup_out, with_installs
+from quickstarted.plan.installing import (
+    OwnPackage,
+    leaves_the_setup_out,
+    with_installs,
+    with_local_programs,
+)
 from quickstarted.plan.naming import name_files, with_inputs_first
+from quickstarted.plan.prerequisites import with_prerequisites
 from quickstarted.plan.prose import with_prose_steps
 from quickstarted.plan.quoted_uses import with_quoted_uses
 from quickstarted.plan.reading import BlockReader
@@ -52,11 +58,14 @@ def make_plan(
     tutorial.add_to_files(parts)
     parts = with_inputs_first(parts)
     parts = with_installs(parts, [] if prepared else list(own), prose)
+    packages = choices.installed_packages(parts)
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)
         supply_samples(parts, prose)
         supply_values(parts)
+        parts = with_prerequisites(parts, prose)
         parts = with_a_sample_project(parts, prose)
+    parts = with_local_programs(parts, prose, is_check=is_check)
     built = Builder(parts)
     order = {page.url: index for index, page in enumerate(pages)}
     entries = tuple(sorted(built.entries, key=lambda entry: (order[entry.url], entry.block)))
@@ -69,7 +78,6 @@ def make_plan(
             + (f" To run one, add this under `replay` in the task: {hint}" if hint else ""),
             entries,
         )
-    packages = choices.installed_packages(parts)
     sessions.link(built.steps, packages)
     assumptions = [part.assumption for part in parts if part.assumption and not part.is_left_out]
     if assumes_its_setup := leaves_the_setup_out(parts):

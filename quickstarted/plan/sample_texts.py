@@ -47,9 +47,9 @@ ENDINGS = frozenset({*_BY_ENDING, *_PICTURES, "pdf"})
 
 
 def _png() -> bytes:
-    """One grey pixel."""
-    header = struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0)
-    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(b"\0\x80"), b"IEND")
+    """A grey square."""
+    header = struct.pack(">IIBBBBB", 64, 64, 8, 2, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress((b"\0" + b"\x80" * 192) * 64), b"IEND")
     framed = (struct.pack(f">I{len(x)}sI", len(x) - 4, x, zlib.crc32(x)) for x in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 

@@ -59,6 +59,7 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
     typed = " ".join(each.text for part in parts for each in part.kept)
     # A file that no command names may be the one that a command calls by another name.
     unused: set[str] = set()
+    sampled: set[str] = set()
     ending, made, synopses = _usual_ending(parts), set[str](), 0
 
     def the_readers(names: Iterator[str]) -> tuple[str, ...]:
@@ -81,6 +82,9 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
                     each.samples = the_readers(_of_a_command(each, ending))
                     if made <= {""} and not each.samples and _scans_the_folder(part, each):
                         each.samples = (f"sample.{ending}",)
+            elif means.role == "use":  # as `node a.js` after a tool has had that file
+                each.samples = tuple(x for x in named_files(each.text) if x in sampled)
+            sampled.update(each.samples)
             made.update(made_files(each.text) if not each.skipped else ())
         if part.kind == "example":
             part.samples = the_readers(_of_an_example(part))
@@ -117,7 +121,7 @@ def _usual_ending(parts: Sequence[Part]) -> str:
     if endings := Counter(PurePosixPath(x).suffix[1:] for x in names if "." in x).most_common(1):
         return endings[0][0]
     packages = " ".join(sorted(installed_packages(parts)))
-    told = {x: x for x in ENDINGS if len(x) > 2 and x != "log"} | _SUBJECTS
+    told = {x: x for x in ENDINGS if len(x) > 2 and x not in ("log", "htm")} | _SUBJECTS
     is_node = any(each.meaning.manager in NODE_MANAGERS for part in parts for each in part.kept)
     return next((told[x] for x in sorted(told) if x in packages), "js" if is_node else "py")
 
@@ -126,7 +130,7 @@ def _fill_in(part: Part, typed: Typed, ending: str) -> bool:
     """Make a command of a synopsis, if all that it asks for is files, folders and options."""
     text = typed.text
     for blank in placeholders(text):
-        own = re.search(r"\.(\w+)\W*$", blank)
+        own = re.search(r"\w\.(\w+)\W*$", blank)
         file = f"{'output' if _OUTPUT.search(blank) else 'sample'}.{own[1] if own else ending}"
         is_optional = blank[0] in "[.…"
         if _FOLDER.search(blank) and not re.search("(?i)file", blank):

@@ -54,6 +54,7 @@ class Step:
     promises: list[Promise] = field(default_factory=list)
     answers: Mapping[str, str] = field(default_factory=dict)
     guess: str = ""  # why the step may not be what a reader does, if so
+    mistake: str = ""  # of the page's, which the plan gets round
     is_a_teaser: bool = False  # the page shows it above the install
     optional: bool = False  # the page gets on without it
     may_fail: bool = False  # the task or a comment says so

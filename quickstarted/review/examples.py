@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
-from quickstarted.plan.commands import package_name, words_of
+from quickstarted.plan.commands import words_of
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.examples import Example
-from quickstarted.plan.package_names import telling_words
+from quickstarted.plan.package_names import package_of, telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.review.observed import Observed, Record
@@ -274,10 +274,13 @@ def _lacks_an_import(
 
 def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
     assert step.example
-    name = package_name(re.sub(r"^((?:@[^/]+/)?[^/]+)/.*", r"\1", cause.name)) or cause.name
+    name = package_of(cause.name) or cause.name
     install = progress.install(step, name)
     lacks = f"it needs `{cause.name}`, which the page does not install"
-    if name in progress.plan.packages and "/" in cause.name.removeprefix(name):
+    installs = (x.typed for x in progress.plan.steps if x.role == "install")
+    is_elsewhere = any(re.search(r" -+g(?:lobal)?\b|pipx|tool install", x) for x in installs)
+    is_a_part = "/" in cause.name.removeprefix(name)
+    if name in progress.plan.packages and is_a_part and not is_elsewhere:
         return "broken", cause.line, install
     if name in progress.plan.packages and not progress.reached:
         return "unproven", f"`{name}` is not installed for it at that point", install
@@ -291,11 +294,6 @@ def _missing_module(progress: Progress, step: Step, cause: Cause) -> _Judgement:
     if doubt and (doubt.is_install or step.example.language == "python"):  # else no file could do
         return "unproven", doubt.what, next(iter(doubt.corrections), install)
     required = name not in progress.plan.packages and progress.takes_for_granted(name)
-    is_elsewhere = any(
-        " -g" in x.typed or "pipx" in x.typed or "tool install" in x.typed
-        for x in progress.plan.steps
-        if x.role == "install"
-    )
     if not progress.page_installs or required or step.guess or is_elsewhere or step.example.exports:
         return "unproven", lacks, install
     return "broken", f"{cause.line}, and the page does not install it", install

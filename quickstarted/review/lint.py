@@ -33,7 +33,8 @@ _MISTAKES = {
 
 def mistakes(step: Step) -> Iterator[str]:
     bare = unquoted_parts(step.typed) if step.kind == "command" else ""
-    return (why for why, pattern in _MISTAKES.items() if re.search(pattern, bare))
+    yield from filter(None, [step.mistake])
+    yield from (why for why, pattern in _MISTAKES.items() if re.search(pattern, bare))
 
 
 def slips(step: Step) -> Iterator[str]:

@@ -9,8 +9,9 @@ from pathlib import PurePosixPath
 
 from quickstarted.events import Correction, Finding
 from quickstarted.plan import cues
-from quickstarted.plan.commands import made_files, meaning, named_files, words_of
+from quickstarted.plan.commands import calls, made_files, meaning, named_files, words_of
 from quickstarted.plan.kinds import is_misspelt
+from quickstarted.plan.package_names import program_of
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
@@ -70,7 +71,9 @@ def judge_tool(progress: Progress, observed: Observed, program: str) -> Finding:
 def judge_program(progress: Progress, observed: Observed, program: str) -> Finding:
     step, packages = observed.step, progress.plan.packages
     broken = progress.finding("broken", observed, origin=step.at(observed.result.line or 1))
-    if tool_for(program) or program in _GENERAL_TOOLS:
+    others = {words[0] for words in calls(step.typed)} - set(observed.result.not_found)
+    works_with_it = others & set(map(program_of, packages))  # as in `scanner | acme`
+    if tool_for(program) or program in _GENERAL_TOOLS or works_with_it:
         return judge_tool(progress, observed, program)
     is_typo = is_misspelt(program, 0.8) or difflib.get_close_matches(program, packages, 1, 0.85)
     if is_typo and program not in packages and progress.is_near(step) and not step.guess:

@@ -62,7 +62,7 @@ class Progress:
             has_ended = step.should_serve and observed.result.ok and not self.has_server
             self.ended_server = observed if has_ended and self.is_near(step) else None
         self.takes_the_readers_files |= bool(observed.samples) and not step.example
-        if observed.samples and not (step.example or step.made_up):
+        if observed.samples and not (step.example or step.made_up or observed.result.not_found):
             what = f"`{step.typed[:60]}` had only a sample to work on"
             self.doubts.append(Doubt(what, text=step.typed, needs_its_name=True))
         if step.example:
@@ -120,11 +120,10 @@ class Progress:
         return Doubt(what, (install,) if cause.name else ())
 
     def takes_for_granted(self, module: str) -> bool:
-        """Whether the page names a package as one that its reader has or needs."""
-        name = rf"\b{re.escape(module)}\b"
+        """Whether the page speaks of a package, so that its reader may be one who has it."""
         labels = " ".join(f"{x.block.tab} {x.block.heading}" for x in self.plan.steps[:20])
-        stated = rf"(?:requir|depend|install|need|assum)[^.]{{0,120}}{name}"
-        return bool(re.search(stated, self.plan.prose, re.I) or re.search(name, labels, re.I))
+        word = re.compile(rf"(?<![\w/-]){re.escape(module)}(?![\w-])", re.IGNORECASE)
+        return bool(word.search(f"{labels} {self.plan.prose}"))
 
     def is_near(self, step: Step) -> bool:
         """Whether the step stands before the first result, or in its section."""

@@ -15,6 +15,7 @@ from quickstarted.review.progress import Progress, fix, page_says
 
 _STATUS = re.compile(r"^HTTP/[\d.]+ (\d{3})", re.MULTILINE)
 _SHOWN_STATUS = re.compile(r"(?i)(?:HTTP/[\d.]+|error|status\w*|code)\W{1,4}([45]\d\d)\b")
+_TOO_FAST = 429  # a replay types faster than a reader
 _CLIENT = re.compile(r"\b(?:curl|wget|https?) ")
 _HANDLER = re.compile(r"""\b(?:get|route)\(\s*["'](/[\w/.-]*)["']|createServer|\.use\(.*ctx""")
 
@@ -31,7 +32,7 @@ def judge(progress: Progress, observed: Observed) -> Finding | None:
     )
     if status < 400 and not no_answer:
         return None
-    if step.may_fail or (status and _is_shown(observed, status)):
+    if step.may_fail or status == _TOO_FAST or (status and _is_shown(observed, status)):
         return progress.finding("worked", observed)
     what = f"{url[0]} answered {status}" if status else f"nothing answers at {url[0]}"
     ended = progress.ended_server

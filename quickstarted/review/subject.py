@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import re
-import sys
-
 from quickstarted.plan.commands import LOCAL_URL, calls, meaning, words_of
-from quickstarted.plan.package_names import telling_words
+from quickstarted.plan.package_names import is_built_in, telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.shell.effects import LOOKING_PROGRAMS
 
-_NODE_MODULES = re.compile(
-    r"node:|(?:fs|path|os|https?|util|url|crypto|events|stream|assert|child_process)(?:/|$)"
-)
 _HELPERS = LOOKING_PROGRAMS | words_of("xargs sed awk sort jq less kill date whoami env seq")
 _FETCHES_A_TOOL = ("npx", "pnpx", "bunx", "uvx")
 
@@ -29,10 +23,7 @@ class Subject:
     def is_used_by(self, step: Step) -> bool:
         """A page that installs nothing is about whatever it shows."""
         if example := step.example:
-            standard = sys.stdlib_module_names if example.language == "python" else ()
-            others = (
-                x for x in example.modules if x not in standard and not _NODE_MODULES.match(x)
-            )
+            others = (x for x in example.modules if not is_built_in(x, example.language))
             is_a_sample = example.may_be_input and not self.is_named_in(example.source)
             uses_it = not is_a_sample and bool(
                 any(others) or example.prelude or example.uses & (self._names | self._packages)

@@ -138,6 +138,7 @@ class _Interpreter:
         (folder / "example.py").write_text(source, encoding="utf-8")
         self._names["__file__"] = str(folder / "example.py")
         sys.argv = [self._names["__file__"]]
+        sys.path += [str(folder)] * ("globals()" in source)  # it may import itself by that name
         if "debug" in source or "reload" in source:
             (folder / "all.py").write_text("\n".join(self._sources), encoding="utf-8")
             sys.orig_argv = [sys.executable, str(folder / "all.py")]
@@ -159,7 +160,8 @@ class _Interpreter:
                     break
                 if not self._failed(example, statement.lineno, error):
                     worked = False
-                    if not isinstance(error, NameError):  # the rest of a fragment may still run
+                    is_relative = isinstance(statement, ast.ImportFrom) and statement.level
+                    if not (isinstance(error, NameError) or is_relative):  # the rest may still run
                         break
         return worked
 
