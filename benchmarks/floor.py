@@ -27,6 +27,9 @@ _SCRIPT = """set -e; : >/began; mkdir -p /workspace; cd /workspace
 {}
 echo "{}"
 find /workspace "$HOME" -type f -cnewer /began -delete"""
+# With a build tag, pip takes the wheel on disk, and still asks the index for a newer one.
+_PREFER_WHEELS = """shopt -s nullglob
+for wheel in /wheels/*.whl; do mv $wheel $(echo $wheel | sed s/-/-1-/2); done"""
 _SERVE = """QS_PORT={port}; {serve} & trap "kill $!" EXIT
 until (exec 3<>/dev/tcp/127.0.0.1/$QS_PORT) 2>/dev/null; do kill -0 $!; sleep 0.02; done
 curl -sf http://127.0.0.1:$QS_PORT{path}"""
@@ -54,7 +57,8 @@ def after_a_first_time(api, image, task):
     """
     first_time = [step.replace("pip install", "pip download -d /wheels") for step in task["replay"]]
     steps = ["set -e; mkdir -p /workspace; cd /workspace", *task.get("setup", [])]
-    steps += ["cp -a /workspace /set-up", *first_time, "rm -r /workspace; mv /set-up /workspace"]
+    steps += ["cp -a /workspace /set-up", *first_time, _PREFER_WHEELS]
+    steps += ["rm -r /workspace; mv /set-up /workspace"]
     container = _create(api, image, "\n".join(steps))
     try:
         api.start(container)
