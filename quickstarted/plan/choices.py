@@ -27,7 +27,8 @@ REGISTRY_MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS)
 NO_PROJECT = "it needs a project that the page does not make"
 _NAMES_A_PROJECT = re.compile(r"name|project|app\b|dir|folder|site", re.IGNORECASE)
 _UNDOES = re.compile(
-    r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove|publish)\b"
+    r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove)\b"
+    r"|^(?:npx |uv run |python3? -m )?[\w-]+ (?:publish|upload|deploy|login)\b"
 )
 _SETS_DOCKER_UP = re.compile(
     r"get\.docker\.|install .*\bdocker(?:\.io|-ce)\b|(?:usermod .*|newgrp )docker"
@@ -176,7 +177,7 @@ def _skip_other_managers(parts: Sequence[Part]) -> None:
         means = each.meaning
         if part.is_chosen:
             continue
-        words = set(re.findall(r"[a-z0-9]+(?:[-_][a-z0-9]+)*", each.text.lower()))
+        words = set(re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)*", each.text.lower().replace("_", "-")))
         if means.manager in instead and means.role == "use" and each.text.startswith("uvx "):
             each.optional = True  # it needs no install, so it stands on its own
         elif means.manager in instead:
@@ -249,7 +250,8 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
                 x for x in parts[index + 1 : index + 2] if x.block.headings == part.block.headings
             )
             wanted |= any(y.meaning.role == "use" for x in below for y in x.kept)
-            if means.is_pinned and not new and not part.is_chosen:
+            is_for_some = cues.CONDITIONAL.match(cues.last_sentence(part.block.before))
+            if means.is_pinned and (is_for_some or not new) and not part.is_chosen:
                 each.skipped = "another version than the one installed"
             elif optional and not part.is_chosen:
                 each.optional = True

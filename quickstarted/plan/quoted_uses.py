@@ -18,7 +18,7 @@ from quickstarted.plan.prose import CODE_SPAN, part_at
 _MOST = 3
 _SCRIPT = re.compile(r'"([\w:-]+)": *"(\w[^"\\\n]* [^"\\\n]+|[\w-]+)"')
 _RUNS_A_SCRIPT = re.compile(r"(?:npm|pnpm|yarn) (?:run|test|start)\b")
-_EXAMPLE_ROW = re.compile(r"(?m)^ +(?:\$ )?(\S+(?: \S+)+)")
+_EXAMPLE_ROW = re.compile(r"(?m)^ *(?:\$ )?(\S+(?: \S+)+)")
 
 
 def with_quoted_uses(
@@ -55,7 +55,7 @@ def _quoted(part: Part, programs: set[str]) -> Iterator[Part]:
     if part.kind == "prose" and not part.skipped:
         lines = [x for x in part.block.text.split("\n") if not cues.OTHER_SYSTEM.search(x)]
         texts = [text for line in lines for text in CODE_SPAN.findall(line)]
-    elif examples := re.search(r"(?ms)^\s*Examples?:\n(.*)", part.block.text):
+    elif examples := re.search(r"(?ms)^\s*(?:Examples?|Usage):\n(.*)", part.block.text):
         texts = _EXAMPLE_ROW.findall(examples[1])
     else:
         return

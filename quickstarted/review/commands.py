@@ -21,6 +21,7 @@ _SHOWS_A_FAILURE = re.compile(
     re.I,
 )
 _CHECKER = re.compile(r"lint\b|flake|\b(?:ruff|mypy|pyright|bandit|check)\b|spell\b")
+_FINDING = re.compile(r"\.\w+:\d+:\d+\b|^ *\d+:\d+\S* +(?:warning|error)\b", re.MULTILINE)
 _ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
 
 
@@ -49,12 +50,16 @@ def is_the_failure_shown(observed: Observed) -> bool:
 def has_found_faults(observed: Observed) -> bool:
     """A linter that reports on the page's sample has done its job, although it exits 1."""
     step, result = observed.step, observed.result
-    is_a_checker = step.role == "use" and _CHECKER.search(step.typed) and result.exit_code == 1
+    is_a_checker = _CHECKER.search(step.typed) or any(map(_FINDING.search, step.shown))
+    is_a_checker = is_a_checker and step.role == "use" and result.exit_code == 1
     is_a_report = re.search(
         r"\b[1-9]\d* (?:problem|error|issue|warning|file)s?\b|\.\w+:\d+:\d+", result.output
     )
     is_as_shown = _shows_another_error(step) and _SHOWS_A_FAILURE.search(result.output)
     has_broken = _ERROR_NAME.search(result.output) or diagnose(result.output).kind == Kind.API
+    is_as_shown = is_as_shown or (
+        any(map(_FINDING.search, step.shown)) and _FINDING.search(result.output)
+    )
     return bool(is_a_checker and (is_as_shown if step.shown else is_a_report)) and not has_broken
 
 

@@ -249,9 +249,10 @@ def _lacks_an_import(
     example = step.example
     assert example
     missing = {cause.name for each in every if (cause := diagnose(each.error)).kind == Kind.NAME}
+    is_renamed = difflib.get_close_matches(name, example.unused_imports, 1, 0.75)
     if (
         progress.reached
-        or (example.has_blanks and not error.importable)
+        or (example.has_blanks and not (error.importable or is_renamed))
         or step.guess
         or not (example.imports or example.prelude or step.session)
     ):

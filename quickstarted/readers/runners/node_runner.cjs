@@ -17,6 +17,7 @@ const MAX_VALUE = 4000;
 const QUIET_MS = 4000; // an example that only has timers and watchers left is then taken as done
 const WAITS = /Timeout|FSEvent|StatWatcher|TCPSocket|UDP|MessagePort|Signal/;
 const STANDS_BY = /TCPServer|TTY|Pipe/;
+const IMPORT = /^import\b[^"']*["']([@\w][^"':]*)["']/gm;
 const STOPPED = Symbol("the example has failed, and that is on record");
 const labels = new Map(); // the file of an example: its label
 let job, example, failures = 0, printed = "";
@@ -106,6 +107,17 @@ function withoutTypes(program) {
   }
 }
 
+// A bundler adds the endings that Node's imports need, so an import that even it lacks comes first.
+function evenWithABundler(error, program) {
+  const imports = /Did you mean to import/.test(error?.message) ? program.matchAll(IMPORT) : [];
+  try {
+    for (const [, name] of imports) __qs.require.resolve(name);
+  } catch (missing) {
+    return missing;
+  }
+  return error;
+}
+
 // The file has to stand in the reader's folder, to find the packages that are installed there.
 async function load(part) {
   const name = `.qs-example-${process.pid}-${labels.size}.${part.is_module ? "mjs" : "cjs"}`;
@@ -119,7 +131,7 @@ async function load(part) {
     if (part.is_module) await import(pathToFileURL(file));
     else __qs.require(file);
   } catch (error) {
-    if (error !== STOPPED) report(error, 0, false);
+    if (error !== STOPPED) report(evenWithABundler(error, part.program), 0, false);
   }
   __qs.loaded();
   for (const [key, read] of Object.entries(__qs.names)) {
