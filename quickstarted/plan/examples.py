@@ -78,6 +78,7 @@ class Example:
     only_declares: bool = False  # it calls nothing but decorators
     borrows: bool = False  # it uses a name that another example defines
     exports: bool = False  # it is written to be loaded by another program
+    is_cut: bool = False  # it is only the start of its block, the rest of which does not parse
     problem: str = ""  # why it cannot run
     prelude: str = ""  # hidden code that runs first
 
@@ -88,7 +89,8 @@ class Example:
     def description(self) -> str:
         name = "Python" if self.language == "python" else "JavaScript"
         name = "TypeScript" if self.is_typescript else name
-        return f"{name} {'session' if self.is_transcript else 'example'}"
+        what = f"{name} {'session' if self.is_transcript else 'example'}"
+        return f"the start of a {what}; the rest does not parse" if self.is_cut else what
 
     @property
     def is_mistyped(self) -> bool:
@@ -123,7 +125,8 @@ class Example:
     @property
     def has_blanks(self) -> bool:
         """Whether the page left something for the reader to fill in."""
-        return bool(_ELIDED.search(re.sub(r"(?m)^\s*(?:#|//) +(?!\.\.\.|…).*", "", self.source)))
+        code = re.sub(r"(?m)^\s*(?:#|//) +(?!\.\.\.|…).*", "", self.source)
+        return self.is_cut or bool(_ELIDED.search(code))
 
 
 @dataclass(frozen=True)

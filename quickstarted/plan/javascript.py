@@ -104,6 +104,13 @@ def read_block(rows: Sequence[str], language: str) -> Example:
     return example
 
 
+def whole_start(rows: Sequence[str], is_typescript: bool) -> int:
+    """How many rows at the top are whole statements, in a block that does not parse."""
+    root = _parse("\n".join(rows).encode(errors="replace"), is_typescript)
+    broken = next((node for node in root.children if node.has_error), root)
+    return broken.start_point.row
+
+
 def _without_prompts(rows: Sequence[str]) -> list[str]:
     """In a transcript of Node's prompt, output becomes a result comment."""
     if not any(row.startswith("> ") for row in rows[:2]):

@@ -15,6 +15,7 @@ from quickstarted.plan.examples import Comment, Example, Piece, Shown, Statement
 
 LANGUAGES = frozenset({"python", "python3", "py", "py3", "pycon", "python-repl", "ipython"})
 _MAGIC = re.compile(r"(?:[!%]\w|pip3? install ).*")
+_MOST_ROWS = 200
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -34,11 +35,17 @@ def read_block(rows: Sequence[str]) -> Example:
     if tree is None:
         example.problem = "it is not complete Python"
     else:
-        example.later_uses = list(_later_uses(tree, set(example.imports)))
+        example.later_uses = list(_later_uses(tree, set(example.defines)))
         example.shown, example.may_fail = read_comments(
             list(_statements(tree)), list(_comments(source, tree)), rows
         )
     return example
+
+
+def whole_start(rows: Sequence[str]) -> int:
+    """How many rows at the top are whole statements, in a block that does not parse."""
+    starts = [i for i, row in enumerate(rows[:_MOST_ROWS]) if row[:1].strip(" \t)]}")]
+    return next((i for i in reversed(starts) if parse("\n".join(rows[:i]))), 0)
 
 
 def read_session(rows: Sequence[str]) -> Example:
@@ -116,12 +123,12 @@ def _names(root: ast.AST) -> tuple[set[str], set[str]]:
     return loads, binds
 
 
-def _later_uses(tree: ast.Module, imported: set[str]) -> Iterator[tuple[int, list[str]]]:
+def _later_uses(tree: ast.Module, defined: set[str]) -> Iterator[tuple[int, list[str]]]:
     """Calls such as `acme.go()` in functions, but for those that a condition may guard."""
     for function in (
         x for x in ast.walk(tree) if isinstance(x, ast.FunctionDef | ast.AsyncFunctionDef)
     ):
-        free = imported - _names(function)[1]
+        free = defined - _names(function)[1]
         plain = (each for each in function.body if not isinstance(each, ast.If | ast.Try))
         for call in (x for each in plain for x in ast.walk(each) if isinstance(x, ast.Call)):
             path = ast.unparse(call.func).split(".")

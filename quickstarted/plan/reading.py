@@ -114,6 +114,7 @@ class BlockReader:
             part.certainty = cues.output_certainty(block) or ("loose" if block.before else "likely")
         elif example:
             part.kind = "example"
+            _keep_the_whole_start(part, example)
         else:
             part.skipped = "a diagram" if block.language in _DIAGRAMS else why
 
@@ -153,6 +154,21 @@ class BlockReader:
         example = python.read_block(rows) if in_python else javascript.read_block(rows, "js")
         goes_on = example.uses & self._defined and not cues.output_certainty(part.block)
         return example if goes_on or (example.defines and example.uses & self._defined) else None
+
+
+def _keep_the_whole_start(part: Part, example: Example) -> None:
+    """A block may go on with output or a sketch. What it imports and calls before that can run."""
+    if not example.problem.startswith("it is not complete") or example.is_mistyped:
+        return
+    if example.language == "python":
+        start = python.read_block(part.rows[: python.whole_start(part.rows)])
+    elif count := javascript.whole_start(part.rows, example.is_typescript):
+        start = javascript.read_block(part.rows[:count], "ts" if example.is_typescript else "js")
+    else:
+        return
+    if start.imports and start.acts and not start.problem:
+        start.is_cut = True
+        part.example = start
 
 
 def _take_as_python(last: Part, before_that: Part | None, lacking: frozenset[str]) -> None:

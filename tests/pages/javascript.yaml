@@ -192,3 +192,10 @@ the-page-rebinds-a-global:
     ```js
     console.log(String + JSON); // => 3
     ```
+an-example-with-a-part-left-out-is-broken:
+  gap: joinAll
+  page: |
+    ```js
+    const path = require("path");
+    path.joinAll("a", function () { ... });
+    ```

@@ -382,3 +382,30 @@ a-library-lacks-a-name-of-its-own:
     ```python
     argparse.ArgumentParser.format_usage(argparse.Namespace())
     ```
+a-function-will-call-a-method-that-is-gone:
+  gap: get_logger
+  page: |
+    ```python
+    import logging
+    log = logging.getLogger("a")
+    def handle():
+        log.get_logger()
+    ```
+a-test-reads-an-attribute-that-is-gone:
+  gap: was_called
+  page: |
+    ```python
+    import threading
+    print(len("a"))
+    def test_event():
+        event = threading.Event()
+        assert event.was_called
+    ```
+the-start-of-a-sketch-is-broken:
+  gap: parse
+  page: |
+    ```python
+    import json
+    rows = json.parse("[]")
+    for each row in rows: do something
+    ```

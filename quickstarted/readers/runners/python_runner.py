@@ -14,6 +14,7 @@ import importlib.util
 import json
 import linecache
 import os
+import re
 import select
 import signal
 import socket
@@ -116,20 +117,36 @@ class _Interpreter:
                 self.end(label, line, start)
         for line, path in example["later_uses"] if worked else ():
             self._look_up(label, line, path)
+        for name in re.findall(r"(?m)^def (test\w*)\(\):", source) if worked else ():
+            self._try_test(label, self._names.get(name))
         return worked
 
     def _look_up(self, label: str, line: int, path: list[str]) -> None:
-        """Report a name that a function will ask a module for, if the module lacks it."""
+        """Report a name that a function will ask for, if its owner surely lacks it."""
         value = self._names.get(path[0])
         for name in path[1:]:
-            if not isinstance(value, type(sys)):
+            home = type(value).__module__
+            is_plain = home not in ("builtins", "__main__") and not hasattr(value, "__getattr__")
+            if not (isinstance(value, type(sys)) or (is_plain and len(path) == 2)):
                 return
             try:
                 value = getattr(value, name)
             except Exception as error:
-                message = f"{type(error).__name__}: {error}"
-                self._record(label=label, line=line, error=message, latent=True)
+                self._latent(label, line, error)
                 return
+
+    def _try_test(self, label: str, test: Any) -> None:
+        """A test that the example only defines may need anything, but not a name that is gone."""
+        try:
+            test()
+        except BaseException as error:
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            if last.filename == label:
+                self._latent(label, last.lineno or 0, error)
+
+    def _latent(self, label: str, line: int, error: BaseException) -> None:
+        if isinstance(error, AttributeError) and "NoneType" not in str(error):
+            self._record(label=label, line=line, error=f"AttributeError: {error}", latent=True)
 
     def _as_script(self, folder: Path, prelude: str, source: str) -> None:
         """Reloaders and `inspect` read the program's file, so there has to be one."""
