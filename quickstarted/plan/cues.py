@@ -75,6 +75,9 @@ FAILURE = _cue(
     r"\b(?:fail(?:s|ed|ing|ure)?|errors?|exceptions?|rais(?:es?|ed)|throw[sn]?|invalid|complains?"
     r"|non-zero|reject(?:s|ed)?|40\d|42\d|not found|mistakes?|violations?|problems?)\b"
 )
+HAS_A_REQUIREMENT = _cue(
+    r"\b(?:requires?|you(?:'ll| will)? need|must (?:be|have) \w* ?installed)\b"
+)
 WILL_FAIL = _cue(
     r"\b(?:will|would) (?:fail|raise|throw|(?:result in|produce|cause) an? \w* ?error)"
 )

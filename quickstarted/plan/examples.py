@@ -30,6 +30,7 @@ _FAILS = re.compile(
     re.IGNORECASE,
 )
 _NOT_A_RESULT = re.compile(r"\s*(?:noqa|type:|doctest:|pylint|eslint|@ts-|\(\d+\)!?$|\[!code|\^)")
+_PRINTS = re.compile(r"\s*(?:p?print|console\.log)\(")
 _ENDLESS = re.compile(r"\bwhile (?:True|1)\b|\bwhile ?\(true\)|\b(?:run|serve|loop)_forever\b")
 _ELIDED = re.compile(
     r"""(?<![\w.])(?:\.\.\.|…)(?![\w(\[{.])|[{(\[]\s*/\*[^*\n]*\*/\s*[})\]]"""
@@ -157,6 +158,10 @@ def read_comments(
     for statement in statements:
         trailing = by_line.get(statement.last)
         below = [] if leads else list(_run(by_line, statement.last + 1))
+        is_set_off = not (leads or below or trailing or _is_code(rows, statement.last + 1))
+        if is_set_off and _PRINTS.match(rows[statement.first - 1]):
+            below = list(_run(by_line, statement.last + 2))
+            below = [] if below and _is_code(rows, _end(below[-1]) + 1) else below
         above = by_line.get(statement.first - 1)
         heading = [above] if above and above.alone else []
         near = [*([trailing] if trailing else []), *below]

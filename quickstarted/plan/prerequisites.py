@@ -18,15 +18,14 @@ _SAME_NAME = words_of(
     "pyarrow pydantic pytest redis requests scipy sqlalchemy starlette tornado trio"
 )
 _ADDS_ON = r"(?:middleware|plug-?in|extension|integration|adapter|wrapper)s?"
+_NEEDS = rf"requir|depend|install|need|assum|we(?:'ll| will) use|(?:{_ADDS_ON}|support) for"
 
 
 def is_stated(module: str, prose: str) -> bool:
     """Whether the page names a package as one that its reader needs or builds on."""
     name = rf"\b{re.escape(module)}\b"
-    needed = (
-        rf"(?:requir|depend|install|need|assum|we(?:'ll| will) use|{_ADDS_ON} for)[^.]{{0,120}}"
-    )
-    return bool(re.search(rf"{needed}{name}|{name}\S* {_ADDS_ON}", prose, re.IGNORECASE))
+    stated = rf"(?:{_NEEDS})[^.]{{0,120}}{name}|{name}\S* {_ADDS_ON}"
+    return bool(re.search(stated, prose, re.IGNORECASE))
 
 
 def with_prerequisites(parts: list[Part], prose: str) -> list[Part]:

@@ -139,7 +139,7 @@ def _later_uses(tree: ast.Module, defined: set[str]) -> Iterator[tuple[int, list
 def _acts(statement: ast.stmt) -> bool:
     if isinstance(statement, _DEFINITIONS):
         return bool(statement.decorator_list or getattr(statement, "bases", None))
-    return any(isinstance(node, ast.Call) for node in ast.walk(statement))
+    return any(isinstance(node, ast.Call | ast.Assert) for node in ast.walk(statement))
 
 
 def _statements(tree: ast.Module) -> Iterator[Statement]:

@@ -28,13 +28,14 @@ def with_quoted_uses(
     packages = installed_packages(parts)
     programs = set(map(program_of, packages))
     programs |= {name for each in own if each.name.lower() in packages for name in each.programs}
+    fetched = {each.name for each in own[:1] if each.manager == "npm" and each.programs}
     for index, part in enumerate(parts):
         if _is_a_use(part):
             return parts
         if script := next(_scripts(part, programs), None):
             is_run = any(_RUNS_A_SCRIPT.match(x.text) for each in parts for x in each.kept)
             return parts if is_run else [*parts[: index + 1], script, *parts[index + 1 :]]
-    found = {x.commands[0].text: x for part in paragraphs for x in _quoted(part, programs)}
+    found = {x.commands[0].text: x for part in paragraphs for x in _quoted(part, programs, fetched)}
     return [*parts, *list(found.values())[:_MOST]]
 
 
@@ -51,7 +52,8 @@ def _scripts(part: Part, programs: set[str]) -> Iterator[Part]:
             yield script
 
 
-def _quoted(part: Part, programs: set[str]) -> Iterator[Part]:
+def _quoted(part: Part, programs: set[str], fetched: set[str]) -> Iterator[Part]:
+    """`fetched` is the page's own package, which `npx` needs no install for."""
     if part.kind == "prose" and not part.skipped:
         lines = [x for x in part.block.text.split("\n") if not cues.OTHER_SYSTEM.search(x)]
         texts = [text for line in lines for text in CODE_SPAN.findall(line)]
@@ -59,10 +61,13 @@ def _quoted(part: Part, programs: set[str]) -> Iterator[Part]:
         texts = _EXAMPLE_ROW.findall(examples[1])
     else:
         return
-    for text in texts:
+    for text in filter(str.strip, texts):
         means = meaning(text)
         is_whole = " " in text and not (placeholders(text) or is_windows_line(text))
-        if is_whole and means.role == "use" and text.removeprefix("npx ").split()[0] in programs:
+        is_own = text.split()[0] in programs or (
+            text.startswith("npx ") and means.program in programs | fetched
+        )
+        if is_whole and means.role == "use" and is_own:
             yield _command(part, text)
 
 

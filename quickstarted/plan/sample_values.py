@@ -15,6 +15,7 @@ from quickstarted.plan.sample_texts import TEXT_ENDINGS, content_of
 _TEXTS = words_of("text string str content contents message sentence source code input")
 _PATHS = words_of("filename filepath fname path file")
 _RECORDS = words_of("data obj payload")
+_SETTINGS = words_of("options opts")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
@@ -46,6 +47,8 @@ def _supply(part: Part, example: Example, name: str) -> None:
         value = content_of(file).decode().strip()
     elif words[-1] in _RECORDS:
         value = json.loads(content_of("sample.json"))
+    elif words[-1] in _SETTINGS:
+        value = {}
     else:
         return
     declares = "var " * (example.language == "javascript")

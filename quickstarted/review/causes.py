@@ -44,7 +44,7 @@ _PATTERNS = {
         rf"Package subpath '{_NAME}' is not defined",
         r"No module named '(?P<name>(?!path\.|your|my)\w+\.[\w.]+)'",
         rf"Cannot find module '{_NAME}/node_modules/",
-        rf"(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)",
+        rf"(?<!Error: )(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)",
         r"(?i:\b(?:unknown|unrecogni[sz]ed|no such|invalid|bad|illegal|unexpected|unsupported)"
         rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b)"
         rf"(?!:? *-[\w-]+=['\"]):? *{_Q}?(?P<name>[\w=-]*)",

@@ -118,8 +118,10 @@ def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> F
     is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
     if is_gone and is_the_pages and not observed.step.guess:
         return progress.finding("broken", observed)
+    doubt = progress.doubt_about(cause) if cause.kind == Kind.MODULE else None
     if cause.kind == Kind.MACHINE and cause.name:
         doubt = progress.lacks(observed.step, cause)
+    if doubt:
         return progress.unproven(observed, doubt.what, doubt.corrections)
     return progress.lacks_the_readers_own(observed)
 
@@ -203,6 +205,8 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     is_a_crash = in_a_block or _ERROR_NAME.search(cause.line)
     if progress.page_is_check and not (is_wrong or is_a_crash or _is_supplied(progress, step)):
         return Doubt(f"it may need something of the reader's own ({cause.line[:120]})")
+    if is_lenient and not is_api and cues.HAS_A_REQUIREMENT.search(step.block.before):
+        return Doubt("the page gives a requirement for it")
     if is_lenient and not _is_proof_by_itself(progress, step, cause, in_a_block):
         return Doubt("it may need something that the page does not supply")
     return None

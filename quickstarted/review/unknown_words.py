@@ -28,7 +28,7 @@ _VERBS = words_of(
 def unknown_word(observed: Observed) -> Cause | None:
     """An option or a subcommand that the program does not have, however its error words that."""
     step, lines = observed.step, observed.result.output.split("\n")[-200:]
-    if step.role != "use":
+    if step.role != "use" or any(each.startswith("ModuleNotFoundError") for each in lines):
         return None
     if lines[0].startswith("Traceback"):  # whose quoted code may have any words in it
         lines = [line for line in lines if not line.startswith(" ")]
