@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from quickstarted.plan import cues
@@ -147,7 +148,14 @@ def _with_general_tools(parts: list[Part]) -> list[Part]:
     return parts
 
 
-def with_local_programs(parts: list[Part], prose: str, *, is_check: bool) -> list[Part]:
+def programs_of(packages: Collection[str], own: Sequence[OwnPackage]) -> set[str]:
+    declared = {name for each in own if each.name.lower() in packages for name in each.programs}
+    return declared | set(map(program_of, packages))
+
+
+def with_local_programs(
+    parts: list[Part], own: Sequence[OwnPackage], prose: str, *, is_check: bool
+) -> list[Part]:
     """A page may call a tool by its bare name. It should say how else to install or to run it."""
     is_told = _RUNS_OTHERWISE.search(prose)
     programs: set[str] = set()
@@ -157,7 +165,7 @@ def with_local_programs(parts: list[Part], prose: str, *, is_check: bool) -> lis
             if means.manager in NODE_MANAGERS and _GLOBAL.search(each.text):
                 return parts
             if means.manager in NODE_MANAGERS:
-                programs |= set(map(program_of, means.packages))
+                programs |= programs_of(means.packages, own)
             elif means.program in programs and "node_modules" not in each.text:
                 if not (is_told or is_check):
                     return parts

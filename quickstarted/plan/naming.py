@@ -123,7 +123,7 @@ def _likeliest(
     names_an_app = any(re.search(r"\w:[a-z_]", each.text) for each in user.kept) and not exists
     near = near or [x for x in unnamed[:1] if names_an_app and x.example]
     near = [x for x in near if x.example or x.block.language not in PLAIN]
-    if user.example or user.kept[0].meaning.role != "use" or exists:
+    if user.example or all(each.meaning.role != "use" for each in user.kept) or exists:
         near = [x for x in near if bool(x.example) == (exists and not user.example)]
     is_named_otherwise = (
         not exists and bool(recent) and bool(recent[-1].file and recent[-1].example)

@@ -65,7 +65,7 @@ def make_plan(
         supply_values(parts)
         parts = with_prerequisites(parts, prose)
         parts = with_a_sample_project(parts, prose)
-    parts = with_local_programs(parts, prose, is_check=is_check)
+    parts = with_local_programs(parts, own, prose, is_check=is_check)
     built = Builder(parts)
     order = {page.url: index for index, page in enumerate(pages)}
     entries = tuple(sorted(built.entries, key=lambda entry: (order[entry.url], entry.block)))

@@ -31,10 +31,12 @@ def is_stated(module: str, prose: str) -> bool:
 def with_prerequisites(parts: list[Part], prose: str) -> list[Part]:
     installed = installed_packages(parts)
     code = [x for x in parts if x.example and not x.skipped and not x.example.problem]
+    imported = {name for x in code if x.example for name in x.example.modules}
     for part in code[:_FIRST_EXAMPLES] if installed else ():
         assert part.example
         is_python = part.example.language == "python"
-        modules = (x for x in part.example.modules if not is_built_in(x, part.example.language))
+        wanted = part.example.modules | (part.example.uses & imported)
+        modules = (x for x in wanted if not is_built_in(x, part.example.language))
         names = set(map(package_of, modules))
         for name in sorted(names - installed - {""}):
             is_the_host = name in words_in(*installed) and not is_python

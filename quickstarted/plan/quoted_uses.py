@@ -9,9 +9,8 @@ from dataclasses import replace
 from quickstarted.plan import cues
 from quickstarted.plan.choices import installed_packages
 from quickstarted.plan.commands import meaning, placeholders
-from quickstarted.plan.installing import OwnPackage
+from quickstarted.plan.installing import OwnPackage, programs_of
 from quickstarted.plan.kinds import is_windows_line
-from quickstarted.plan.package_names import program_of
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.prose import CODE_SPAN, part_at
 
@@ -25,9 +24,7 @@ def with_quoted_uses(
     parts: list[Part], paragraphs: Sequence[Part], own: Sequence[OwnPackage]
 ) -> list[Part]:
     """`paragraphs` are the page's parts with the prose still in them."""
-    packages = installed_packages(parts)
-    programs = set(map(program_of, packages))
-    programs |= {name for each in own if each.name.lower() in packages for name in each.programs}
+    programs = programs_of(installed_packages(parts), own)
     fetched = {each.name for each in own[:1] if each.manager == "npm" and each.programs}
     for index, part in enumerate(parts):
         if _is_a_use(part):

@@ -48,6 +48,7 @@ class Progress:
     untested: list[Finding] = field(default_factory=list)  # failures that prove nothing
     ended_server: Observed | None = None  # the last step, if it should have gone on serving
     has_answered: bool = False  # a request to localhost has succeeded
+    _serving_session: int = 0
     _sampled: dict[str, Sequence[str]] = field(default_factory=dict)  # a name: the samples in it
 
     @cached_property
@@ -57,6 +58,9 @@ class Progress:
     def note(self, observed: Observed) -> None:
         """Take in what a step has left behind, whether or not it worked."""
         step = observed.step
+        if step.session and step.session == self._serving_session and step.command != "node":
+            self.has_server = False  # its interpreter was interrupted to run this step
+        self._serving_session = step.session if observed.serves else self._serving_session
         self.has_server |= observed.serves or bool(re.search(r"&\s*$|\s-d\b", step.command))
         if step.kind != "visit":
             has_ended = step.should_serve and observed.result.ok and not self.has_server

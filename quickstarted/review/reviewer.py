@@ -33,6 +33,11 @@ def _makers(step: Step) -> dict[str, str]:
     return dict(_ASSIGNS_A_CALL.findall(step.typed))
 
 
+def _is_an_aside(step: Step, progress: Progress) -> bool:
+    """Whether the main example can do without an example that does not use the package."""
+    return bool(step.example and (progress.reached or not step.example.defines))
+
+
 def _worked_at_first(observed: Observed) -> bool:
     """Whether an example called its library, and only then came to values of the reader's."""
     example, errors = observed.step.example, [x for x in observed.records if x.is_failure]
@@ -112,7 +117,7 @@ class Reviewer:
                 failure = replace(failure, main_path=False)
             elif is_an_attempt:
                 failure = self._weighed(observed, failure)
-            elif step.example and progress.reached and failure.kind == "broken":
+            elif _is_an_aside(step, progress) and failure.kind == "broken":
                 why = f"it fails, but does not use the page's package ({failure.reason})"
                 failure = replace(failure, kind="fragment", reason=why)
             self._after_a_failure(observed, failure)
