@@ -42,6 +42,7 @@ _PREPARES = words_of(
 EDITORS = words_of("nano vi vim code")
 _ONLY_ASKS = words_of("-h --help --long-help --help-all help -V --version version")
 _MAKES_A_PROJECT = words_of("create new init startproject quickstart generate scaffold")
+_SCAFFOLDER = re.compile(r"^create-|-(?:quickstart|generator)$|^degit$|^cookiecutter$")
 _MANAGES = words_of("init new venv sync ci update shell config pkg ensurepath")
 _VARIANT = re.compile(
     r"--pre\b|@(?:[\d.]+-)?(?:next|beta|canary|alpha|rc|dev|nightly)\b|==[\d.]+(?:a|b|rc|dev)\d"
@@ -133,9 +134,8 @@ def _meaning(words: tuple[str, ...]) -> Meaning:
     if program in _PREPARES or asks:
         makes = rest[-1] if program == "mkdir" and rest else ""
         return Meaning("prepare", program, makes=makes, operands=tuple(rest), asks=asks)
-    if _MAKES_A_PROJECT & set(rest[:1]) or re.search(
-        r"^create-|-(?:quickstart|generator)$|^degit$|^cookiecutter$", program
-    ):
+    reads_files = any("*" in word for word in words)
+    if _MAKES_A_PROJECT & set(rest[:1]) or (_SCAFFOLDER.search(program) and not reads_files):
         names = rest[1:] if _MAKES_A_PROJECT & set(rest[:1]) else rest
         return Meaning("scaffold", program, makes=names[0] if names else "")
     return Meaning("use", program, operands=tuple(rest))

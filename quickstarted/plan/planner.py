@@ -58,7 +58,7 @@ def make_plan(
     tutorial.add_to_files(parts)
     parts = with_inputs_first(parts)
     parts = with_installs(parts, [] if prepared else list(own), prose)
-    packages = choices.installed_packages(parts)
+    packages = choices.installed_packages(parts)  # the page's own, without its prerequisites
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)
         supply_samples(parts, prose)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 
 from quickstarted.events import Finding
@@ -44,6 +45,8 @@ def is_the_failure_shown(observed: Observed) -> bool:
     own = [line for line in printed if _SHOWS_A_FAILURE.search(line) and len(line.split()) > 2][:20]
     if any(covers(output.lower(), x) or any(covers(x, y) for y in own) for x in errors):
         return True
+    if printed and difflib.get_close_matches(printed[-1].strip(), [shown.strip().lower()], 1, 0.9):
+        return True  # the same message, a little reworded
     return bool(printed) and covers(output, shown) and covers(shown.lower(), printed[-1])
 
 

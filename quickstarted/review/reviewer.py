@@ -38,16 +38,6 @@ def _is_an_aside(step: Step, progress: Progress) -> bool:
     return bool(step.example and (progress.reached or not step.example.defines))
 
 
-def _worked_at_first(observed: Observed) -> bool:
-    """Whether an example called its library, and only then came to values of the reader's."""
-    example, errors = observed.step.example, [x for x in observed.records if x.is_failure]
-    if not (example and errors) or any(diagnose(x.error).kind != Kind.NAME for x in errors):
-        return False
-    above = "\n".join(example.source.split("\n")[: max(errors[0].line - 1, 0)])
-    called = re.findall(r"(?m)^(?!\s|#|//|@).*?(?<![\w.])([\w$]+)[\w.]*\(", above)
-    return bool(example.imports.keys() & set(called))
-
-
 class Reviewer:
     def __init__(self, plan: ReplayPlan, *, page_is_check: bool) -> None:
         self.has_failed = False
@@ -121,7 +111,9 @@ class Reviewer:
                 why = f"it fails, but does not use the page's package ({failure.reason})"
                 failure = replace(failure, kind="fragment", reason=why)
             self._after_a_failure(observed, failure)
-            is_result = is_about_it and failure.kind == "fragment" and _worked_at_first(observed)
+            is_result = (
+                is_about_it and failure.kind == "fragment" and examples.worked_at_first(observed)
+            )
             self._has_a_result |= is_result
             return [replace(failure, compared=len(outcomes), is_result=is_result)]
         is_result = self._after_a_success(observed, is_about_it, shows=bool(outcomes))
@@ -217,7 +209,10 @@ class Reviewer:
         lacks_only_input |= "input" in failure.reason or bool(observed.samples)
         is_fragment = failure.kind == "fragment" and lacks_only_input
         # A valid sample should have done. An empty one proves as little as no file at all.
-        is_fragment &= bool(step.example) or not any(map(content_of, observed.samples))
+        wants_keys = observed.result.question is not None
+        is_fragment &= (
+            bool(step.example) or wants_keys or not any(map(content_of, observed.samples))
+        )
         return failure if is_fragment else replace(failure, kind="unproven")
 
     def _after_a_failure(self, observed: Observed, failure: Finding) -> None:

@@ -39,6 +39,8 @@ class Subject:
             return self.is_named_in(step.typed)
         if means.program == "pre-commit":  # which most tools' pages mention in passing
             return self._packages == {"pre-commit"}
+        if step.samples and means.program in ("node", "python"):  # which runs only our own file
+            return False
         if means.program in ("curl", "wget"):
             return bool(LOCAL_URL.search(step.typed))
         return bool(means.manager) or means.program not in _HELPERS

@@ -39,6 +39,8 @@ def unknown_word(observed: Observed) -> Cause | None:
         said = re.findall(r"[\w-]+", re.sub(r"(?<!\w)-+", "", line))
         if _NO_SUCH_OPTION.search(line) and (flag := next((x for x in flags if x in said), "")):
             return Cause(Kind.API, f"--{flag}", line)
+        if flag := next((x for x in flags if f"spawn --{x} ENOENT" in line), ""):
+            return Cause(Kind.API, f"--{flag}", line)
         for quoted in re.findall(r"""['"`](-{0,2}[a-z][\w-]+)['"`]""", line):
             is_a_file = quoted.startswith("--") and "no such file" in line.lower()
             if quoted in typed[1:] and (is_a_file or _NO_SUCH_VALUE.search(line)):

@@ -380,3 +380,9 @@ a-script-that-was-not-tested-explains-what-follows:
     ```sh
     python -c "open('made-by-serve')"
     ```
+a-syntax-error-quotes-only-the-page:
+  gap: (draft
+  page: |
+    ```sh
+    touch notes (draft)
+    ```

@@ -409,3 +409,27 @@ the-start-of-a-sketch-is-broken:
     rows = json.parse("[]")
     for each row in rows: do something
     ```
+output-stands-a-line-below-its-print:
+  gap: Hello, Grace
+  page: |
+    ```python
+    print("Hello, Ada")
+
+    # Hello, Grace
+    ```
+a-path-of-the-readers-does-not-exist:
+  untested: does not supply
+  page: |
+    ```python
+    import sqlite3
+    raise OSError("cannot lock " + "/some/folder/a.db")
+    ```
+a-later-example-takes-a-submodule-for-granted:
+  page: |
+    ```python
+    import logging
+    logging.getLogger("a")
+    ```
+    ```python
+    logging.config.dictConfig({"version": 1})
+    ```

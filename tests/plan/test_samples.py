@@ -112,3 +112,43 @@ def test_uv_gets_an_environment_unless_the_page_makes_one():
 def test_a_pre_release_in_a_sentence_is_not_the_install():
     steps = typed_by("Try `npm install acme@9.0.0-beta`!", "```js\nrequire('acme').go()\n```")
     assert not any("beta" in each for each in steps)
+
+
+@pytest.mark.parametrize(
+    ("prose", "code", "installs"),
+    [
+        ("A middleware for Koa.", "js\nrequire('koa')(require('acme'))", ["npm install koa"]),
+        ("It needs Flask.", "python\nimport acme, flask\nacme.go()", ["pip install flask"]),
+        ("It needs yaml.", "python\nimport acme, yaml\nacme.go()", []),
+        ("It is small.", "js\nrequire('koa')(require('acme'))", []),
+        ("You need acme-core.", "js\nrequire('acme-core')()", []),
+    ],
+)
+def test_only_a_package_that_the_page_builds_on_is_installed(prose, code, installs):
+    manager = "npm" if code.startswith("js") else "pip"
+    assert typed_by(prose, f"$ {manager} install acme", f"```{code}\n```")[1:-1] == installs
+
+
+def test_a_local_tool_is_found_and_its_bare_name_is_a_mistake():
+    plan = make_plan([read("$ npm i acme", "$ echo a | acme")], PageReplay(), is_check=True)
+    assert "node_modules/.bin" in plan.steps[1].typed
+    assert "npx" in plan.steps[2].mistake
+
+
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        ["$ acme publish"],
+        ["If you are on Python 2:", "$ pip install other==0.3"],
+        ["On macOS:", "```pycon\n>>> acme.home()\n'/Users/a'\n```"],
+        ["```text\nacme v1 (beta)\n\nSyntax: acme FILE\n```"],
+        ["## Performance", "```sh\nother 12 ms\n```"],
+    ],
+)
+def test_what_a_newcomer_would_not_type_is_left_out(pieces):
+    assert typed_by("$ pip install acme", "$ echo a | acme", *pieces)[2:] == []
+
+
+def test_a_table_of_pyproject_is_added_once():
+    table = "```toml\n[tool.acme]\nlevel = 1\n```"
+    assert typed_by("$ pip install acme", table, table).count("(save pyproject.toml)") == 1

@@ -118,7 +118,8 @@ class _Interpreter:
         for line, path in example["later_uses"] if worked else ():
             self._look_up(label, line, path)
         for name in re.findall(r"(?m)^def (test\w*)\(\):", source) if worked else ():
-            self._try_test(label, self._names.get(name))
+            if source.count(f"{name}(") == 1:  # or the example has called it
+                self._try_test(label, self._names.get(name))
         return worked
 
     def _look_up(self, label: str, line: int, path: list[str]) -> None:
