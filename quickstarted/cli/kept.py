@@ -140,6 +140,7 @@ def clean(
 ) -> None:
     """Remove one kept sandbox or, with no ID, all of them and every cache. Results stay."""
     from quickstarted.docs.cache import default_cache_dir
+    from quickstarted.report import template_cache
     from quickstarted.sandbox.docker import cleaning, kept
     from quickstarted.sandbox.docker.engine import Engine
 
@@ -150,6 +151,7 @@ def clean(
         print(f"Removed {found.id[: kept.SHORT_ID]}.")
         return
     removed = cleaning.clean(engine, images=images)
-    shutil.rmtree(default_cache_dir(), ignore_errors=True)
+    for folder in (default_cache_dir(), template_cache.folder()):
+        shutil.rmtree(folder, ignore_errors=True)
     counts = ", ".join(f"{kind}: {count}" for kind, count in removed.items())
     print(f"Removed {counts}. Emptied the default docs cache.")

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from quickstarted.user_cache import user_cache
 
 USER_CACHE_BYTES = 200 * 2**20
 
@@ -30,8 +31,7 @@ class Response:
 
 def default_cache_dir() -> Path:
     """The per-user cache, which `--offline` reads when there is no `--cache-dir`."""
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(home, "quickstarted", "docs")
+    return user_cache("docs")
 
 
 class Cache:

@@ -133,8 +133,11 @@ def _worst_first(row: tuple[TaskResult, str]) -> tuple[int, float]:
 def _environment() -> Environment:
     import jinja2
 
+    from quickstarted.report.template_cache import TemplateCache
+
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_TEMPLATES),
+        bytecode_cache=TemplateCache(Path(__file__)),
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
