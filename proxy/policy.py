@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import ipaddress
 import re
 import socket
@@ -68,6 +69,7 @@ def normal_host(host: str) -> str:
         return host
 
 
+@functools.lru_cache(1024)  # each attempt's policy has the same registries
 def parse_entry(text: str) -> Entry:
     """Read `host` or `host:port`. A ValueError says what to write instead."""
     if "/" in text:

@@ -87,10 +87,11 @@ class Shells:
         # A shell that stays for its background jobs may still read its file.
         name += f"-{job.id}" if job.script.starts_jobs and lane == READER else ""
         path, descriptor = f"{self.supervisor.folder}/{name}", DESCRIPTOR[lane]
-        pids, waiter = self.supervisor.ask(
+        (started,) = self.supervisor.ask(
             f"{write_file(path, self._fresh_script(job, lane, path, prelude))}\n"
-            f"__qs_pids; __qs_start {job.id} {path} >&{descriptor}; __qs_row $!"
+            f'set -- /proc/[0-9]*; __qs_start {job.id} {path} >&{descriptor}; __qs_row $! "$*"'
         )
+        waiter, _, pids = started.partition(" ")
         job.before = parse_pids(pids)
         job.shells.add(int(waiter))
 

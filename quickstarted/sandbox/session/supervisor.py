@@ -26,11 +26,17 @@ DESCRIPTOR = {STDOUT: 7, STDERR: 8}
 _END = b"\037"
 _LONGEST_MARK = 1 << 20
 _PATIENCE = 60
+# bash reads commands from a pipe with a system call for each byte, but `read -N` takes them in
+# one. In any other shell this does nothing, and the text after it is read as usual.
+_BULK_READER = (
+    '__qs_take() { [ -n "${BASH_VERSION-}" ] && IFS= read -rN "$1" __qs_in && eval "$__qs_in"; }'
+)
+_PLAIN_AND_LONG = re.compile(rb"[\t\n -~]{100,}")  # `read` counts characters, not bytes
 
 
 @functools.cache
 def script(name: str) -> str:
-    """Without comments and indentation, since a shell reads its stdin one byte at a time."""
+    """Without comments and indentation, which each fresh shell would have to read."""
     text = (Path(__file__).parent / "scripts" / name).read_text(encoding="utf-8")
     return re.sub(r"(?m)^ *(?:#.*\n|\n)?", "", text)
 
@@ -104,6 +110,7 @@ class Supervisor:
         threading.Thread(target=self._listen, daemon=True).start()
         names = f"__qs_key={self.key} __qs_dir={self.folder}\n"
         instruments = names + script("instrument.sh")
+        stream.send(f"{_BULK_READER}\n".encode())
         self.send(names + script("supervisor.sh"))
         pid, self.shell, self.path = self.ask(
             "__qs_shell=$(command -v bash || command -v sh)\n"
@@ -119,7 +126,9 @@ class Supervisor:
         return self.shell.endswith("bash")
 
     def send(self, request: str) -> None:
-        self._stream.send(request.replace("\0", "").encode(errors="replace") + b"\n")
+        data = request.replace("\0", "").encode(errors="replace") + b"\n"
+        head = b"__qs_take %d\n" % len(data) if _PLAIN_AND_LONG.fullmatch(data) else b""
+        self._stream.send(head + data)
 
     def ask(self, request: str) -> list[str]:
         """Run a request, and return what it gave to `__qs_row`."""
