@@ -11,6 +11,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from benchmarks.timing import then_a_quiet_engine
 from quickstarted.sandbox.docker.files import archive_of
 
 # What qs sets too, and that npm asks its registry for new releases although its cache is full.
@@ -87,14 +88,10 @@ def seconds(connect, image, commands, *, repeat=1, workers=1, files=None):
         api.start(container)
         for chunk in output:
             if _DONE in (printed := printed + chunk):
-                return container
+                return
         sys.exit(f"The floor's commands failed:\n{printed.decode()[-2000:]}")
 
-    started = time.perf_counter()
-    with ThreadPoolExecutor(workers) as pool:
-        containers = list(pool.map(attempt, range(repeat)))
-    took = time.perf_counter() - started
-    api = connect()
-    while api.containers(all=True, filters={"id": containers}):
-        time.sleep(0.02)
-    return took
+    with then_a_quiet_engine(connect()), ThreadPoolExecutor(workers) as pool:
+        started = time.perf_counter()
+        list(pool.map(attempt, range(repeat)))
+        return time.perf_counter() - started
