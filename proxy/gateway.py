@@ -117,7 +117,7 @@ async def _serve(gateway: Gateway) -> None:
     loop = asyncio.get_running_loop()
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(calls), sys.stdin)
     try:
-        while line := await calls.readline():
+        while (line := await calls.readline()) not in (b"", wire.EXIT):
             call = json.loads(line)
             try:
                 wire.send(id=call["id"], result=await getattr(gateway, call["do"])(**call["with"]))

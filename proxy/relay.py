@@ -290,7 +290,7 @@ def main() -> None:
         except Exception as error:
             wire.send(id=call["id"], error=str(error))
 
-    for line in sys.stdin.buffer:
+    while (line := sys.stdin.buffer.readline()) not in (b"", wire.EXIT):
         call = json.loads(line)
         if call["do"] == "failed_connections":  # it follows every command, and never waits
             answer(call)

@@ -1,7 +1,8 @@
 """What the host, the gateway and the relays agree on.
 
 The host writes one JSON object a line to stdin: `{"id", "do", "with"}`. Each is answered on stdout
-by `{"id", "result"}` or `{"id", "error"}`. A line without an id is a notification.
+by `{"id", "result"}` or `{"id", "error"}`. A line without an id is a notification. The process
+ends with its stdin, or at the line `exit`, as a sandbox's shell does.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ VOLUME = "/cache"
 PACKAGES = "/tmp"
 HOSTNAME = "sandbox"
 PROXY = ("127.77.0.1", 61977)
+EXIT = b"exit\n"
 
 _writing = allocate_lock()
 

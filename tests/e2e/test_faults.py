@@ -47,7 +47,7 @@ def test_a_container_that_dies_is_a_harness_error_and_the_next_attempt_stands(pr
     assert qs.returncode == 2, output
     assert f"The {role}" in output
     assert "[PASS] b-after" in output
-    assert not session.containers()
+    eventually(lambda: not session.containers())
 
 
 def test_many_attempts_get_their_own_verdicts_and_leave_nothing(project):
@@ -65,7 +65,7 @@ def test_many_attempts_get_their_own_verdicts_and_leave_nothing(project):
     assert (good["task"], good["pass_rate"], good["attempts"]) == ("good", 1, 12)
     assert [run["failure"]["number"] for run in bad["runs"]] == [3] * 12
     assert (project.out / "good/attempt-12/trace.jsonl").exists()
-    assert not session.containers()
+    eventually(lambda: not session.containers())
 
 
 def test_a_closed_stdout_does_not_cost_the_verdict(project):

@@ -98,16 +98,4 @@ def test_the_relay_of_a_head_start_serves_the_first_attempt_or_is_removed(projec
         engine, (space,) = head_start._untaken.get().result()
         with DockerBackend(SandboxOptions(), print) as backend, backend.open(spec, print) as box:
             assert space.relay.container.id in box.container.inspect()["HostConfig"]["NetworkMode"]
-    assert not engine.labelled(f"{SESSION}={engine.session}")
-
-
-def test_a_sandbox_that_does_not_end_by_itself_is_removed_all_the_same(project, monkeypatch):
-    monkeypatch.setattr("quickstarted.sandbox.docker.backend._EXIT_SECONDS", 1)
-    spec = SandboxSpec(task=load_task(project.task(replay=["true"])))
-    with DockerBackend(SandboxOptions(), print) as backend:
-        with backend.open(spec, print) as first:
-            hang = r"printf '#!/bin/sh\nsleep 600' >/usr/bin/find; sleep 0.3"
-            assert first.run(hang, seconds=60).ok
-        with backend.open(spec, print):
-            sandboxes = backend.engine.labelled(f"{SESSION}={backend.engine.session}")
-            assert first.container.id not in [row["Id"] for row in sandboxes]
+    eventually(lambda: not engine.labelled(f"{SESSION}={engine.session}"))

@@ -61,7 +61,7 @@ def test_a_client_that_gives_up_on_a_starting_gateway_is_our_fault(new_bench, im
     assert "while the gateway was starting" in bench.of(Fault, "detail")[0][0]
 
 
-def test_both_containers_end_with_their_stdin(images):
+def test_both_containers_exit_when_they_are_closed(images):
     with Engine() as engine:
         image = images.resolve(GATEWAY).id
         with Gateway(engine, lambda: image, cold=True) as gateway:

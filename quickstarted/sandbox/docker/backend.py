@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
@@ -40,13 +40,19 @@ from quickstarted.sandbox.session.check import reads_output
 from quickstarted.sandbox.session.output import Printed
 from quickstarted.task.model import Task
 
-_EXIT_SECONDS = 5  # for a sandbox to delete its files and end by itself
+_EXIT_SECONDS = 5  # for a sandbox to end by itself
 
 
-def _see_out(sandbox: Container, *sidecars: Container) -> None:
-    """Return once an attempt's containers are gone. A kill costs more than an exit."""
+def _see_out(earlier: Container | None, sandbox: Container, *sidecars: Container) -> None:
+    """Return once an attempt's processes are gone.
+
+    The engine deletes the sandbox's files during the next attempt. The sandbox of the `earlier`
+    attempt must be gone by now, so that a worker never gets further ahead of the engine.
+    """
     remove_all(sidecars)
-    sandbox.await_end(_EXIT_SECONDS)
+    if earlier:
+        earlier.remove()
+    sandbox.end(_EXIT_SECONDS)
 
 
 class DockerBackend:
@@ -77,10 +83,11 @@ class DockerBackend:
             space.relay.close()
 
     def close(self) -> None:
-        """Remove all that is not kept. Attempts that still run fail at once."""
+        """End all that is not kept. Attempts that still run fail at once."""
         self.wind_down()
-        wait([space.free for space in list(self._idle)])
-        self.engine.stop()
+        self.engine.end_containers()
+        if self.snapshots.has_temporary:  # an image cannot go before its containers
+            self.engine.stop()
         self._background.shutdown()
         self.snapshots.close()
         self.engine.close()
@@ -224,7 +231,7 @@ class DockerBackend:
             self.sidecars.start(sandbox, joined or container.id, made)
             yield sandbox
             if not keep:
-                sandbox.drop_files()
+                sandbox.exit()
 
     @contextlib.contextmanager
     def joined(self, container: Container) -> Iterator[Relay]:
@@ -246,7 +253,8 @@ class DockerBackend:
             with contextlib.suppress(HarnessError):
                 remove_all([*made, space.relay.container])
             raise
-        self._idle.append(Namespace(space.relay, self._background.submit(_see_out, *made)))
+        free = self._background.submit(_see_out, space.last_sandbox, *made)
+        self._idle.append(Namespace(space.relay, free, last_sandbox=made[0]))
 
     def _ensure_limits(self, sandbox: DockerSandbox) -> None:
         if not self._limits_hold:

@@ -47,10 +47,11 @@ def leftovers(rows: Sequence[Row], alive: Mapping[str, bool], now: float) -> lis
 
 
 def remove_leftovers(engine: Engine) -> None:
-    """Remove the containers and the temporary images of invocations that were killed."""
+    """Remove the containers and the temporary images of invocations that are over."""
     alive = locks.known_sessions()
     _remove(engine, leftovers(engine.labelled(SESSION), alive, time.time()))
-    if dead := {session for session, lives in alive.items() if not lives}:
+    dead = {session for session, lives in alive.items() if not lives}
+    if not all(map(locks.ended_in_order, dead)):
         with engine_call("list images"):
             stored = engine.api.images(REPOSITORY)
         for tag in (tag for image in stored for tag in image["RepoTags"] or ()):

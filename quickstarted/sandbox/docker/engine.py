@@ -7,7 +7,7 @@ import secrets
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from typing import IO, Any
 
 import docker
@@ -15,6 +15,7 @@ from docker.constants import DEFAULT_DOCKER_API_VERSION
 from docker.errors import APIError, DockerException
 from requests import RequestException
 
+from quickstarted.background import in_background
 from quickstarted.errors import HarnessError
 from quickstarted.sandbox.docker.locks import SessionLock
 from quickstarted.sandbox.docker.stream import Stream
@@ -23,6 +24,7 @@ ROLE = "quickstarted.role"
 SESSION = "quickstarted.session"
 _TIMEOUT = 300
 _REMOVAL_SECONDS = 30
+_GRACE_SECONDS = 0.05  # an exit takes less, and a kill costs more than an exit
 
 
 class EngineError(HarnessError):
@@ -47,7 +49,7 @@ def engine_call(doing: str, ignore: tuple[int, ...] = ()) -> Iterator[None]:
 
 
 class Engine:
-    """A connection for each thread. Closing it removes every container that is not kept."""
+    """A connection for each thread. Closing it ends every container that is not kept."""
 
     def __init__(self) -> None:
         self.session = secrets.token_hex(6)
@@ -58,7 +60,7 @@ class Engine:
         self._lock: SessionLock | None = None
         self._locking = threading.Lock()
         try:
-            self._version = self.connect().version(api_version=False)["ApiVersion"]
+            about = self.connect().version(api_version=False)
         except (DockerException, RequestException) as error:
             denied = "PermissionError" in str(error)
             raise EngineError(
@@ -67,6 +69,9 @@ class Engine:
                 if denied
                 else "No Docker engine answers: start Docker, or point DOCKER_HOST at one."
             ) from error
+        self._version = about["ApiVersion"]
+        # Podman does not remove a relay by itself while the sandbox that joined it is still there.
+        self.removes_unattended = any(c["Name"] == "Engine" for c in about.get("Components") or ())
 
     def connect(self) -> docker.APIClient:
         api: docker.APIClient = docker.from_env(version=self._version, timeout=_TIMEOUT).api
@@ -149,10 +154,18 @@ class Engine:
         with contextlib.suppress(EngineError):
             remove_all(list(self._live))
 
+    def end_containers(self) -> None:
+        """Like `stop`, but the engine may still be deleting a dead container's files."""
+        self._closed = True
+        with contextlib.suppress(EngineError), ThreadPoolExecutor(16) as pool:
+            list(pool.map(Container.end, [each for each in list(self._live) if not each.is_dead]))
+
     def close(self) -> None:
-        self.stop()
+        self.end_containers()
         if self._lock:
-            self._lock.release(left_something=bool(self._live))
+            left = list(self._live)
+            in_order = all(container.is_dead for container in left)
+            self._lock.release(left_something=bool(left), in_order=in_order)
 
     def __enter__(self) -> Engine:
         return self
@@ -208,13 +221,31 @@ class Container:
         with engine_call(f"inspect the {self.role} container"):
             return dict(self.engine.api.inspect_container(self.id))
 
-    def await_end(self, seconds: int) -> None:
-        """Return once it is gone: by itself within that time, or else by force."""
-        with contextlib.suppress(EngineError), engine_call("wait for a container"):
-            if not self.engine.api.wait(self.id, timeout=seconds, condition="removed").get("Error"):
-                self.engine.release(self)
-                return
-        self.remove()
+    def ask_to_exit(self) -> None:
+        """Tell the first process to end, without waiting. Someone must be reading its stream."""
+        if self._stream and self.engine.removes_unattended:
+            self._stream.ask_to_exit()
+        elif self._stream:
+            self._stream.disconnect()
+
+    @property
+    def is_dead(self) -> bool:
+        """Whether the engine has shown that all its processes are gone, after `ask_to_exit`."""
+        return bool(self._stream and self._stream.exited and self._stream.exited.done())
+
+    def end(self, seconds: float = _GRACE_SECONDS) -> None:
+        """Return once its processes are gone: by themselves within that time, or else by force.
+
+        Deleting its files takes the engine far longer, and goes on without us.
+        """
+        exited = self._stream and self._stream.exited
+        if not exited:
+            self.remove()
+        elif not wait([exited], seconds).done:
+            removal = in_background(self.remove)
+            wait([exited, removal], return_when=FIRST_COMPLETED)
+            if not exited.done():
+                removal.result()
 
     def remove(self) -> None:
         """Kill and remove it, and return once it is gone."""
@@ -231,7 +262,7 @@ class Container:
                     time.sleep(0.005)
         self.engine.release(self)
         if self._stream:
-            self._stream.close()
+            self._stream.disconnect()
 
 
 def remove_all(containers: Iterable[Container]) -> None:

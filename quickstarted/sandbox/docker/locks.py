@@ -8,13 +8,15 @@ import os
 import time
 from pathlib import Path
 
+from quickstarted.user_cache import user_cache
+
 # An engine may finish a dead process's last request much later, so its file is kept for a while.
 _REMEMBERED_SECONDS = 900
+_ENDED = b"ended"  # in the file of a session whose dead containers the engine was still deleting
 
 
 def _folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(home, "quickstarted", "sessions")
+    return user_cache("sessions")
 
 
 class SessionLock:
@@ -30,12 +32,14 @@ class SessionLock:
             fcntl.flock(self._descriptor, fcntl.LOCK_EX)
             draft.rename(self._path)
 
-    def release(self, *, left_something: bool) -> None:
+    def release(self, *, left_something: bool, in_order: bool) -> None:
         descriptor, self._descriptor = self._descriptor, None
         if descriptor is not None:
-            if not left_something:
-                with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):
+                if not left_something:
                     self._path.unlink()
+                elif in_order:
+                    os.write(descriptor, _ENDED)
             os.close(descriptor)
 
 
@@ -52,6 +56,13 @@ def known_sessions() -> dict[str, bool]:
     return alive
 
 
+def ended_in_order(session: str) -> bool:
+    """Whether a dead session had no request under way, and has removed its temporary images."""
+    with contextlib.suppress(OSError):
+        return (_folder() / f"{session}.lock").read_bytes() == _ENDED
+    return False
+
+
 def forget(session: str) -> None:
     """Note that a dead session was cleared up, and drop its file once that is long ago."""
     path = _folder() / f"{session}.lock"
@@ -59,5 +70,5 @@ def forget(session: str) -> None:
         status = path.stat()
         if not status.st_size:
             path.write_bytes(b"dead")
-        elif time.time() - status.st_mtime > _REMEMBERED_SECONDS:
+        elif ended_in_order(session) or time.time() - status.st_mtime > _REMEMBERED_SECONDS:
             path.unlink()

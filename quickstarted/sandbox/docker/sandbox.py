@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import shlex
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,7 +39,6 @@ done </proc/self/status
 __qs_row "$__qs_user:$__qs_id"
 for __qs_path in /opt/tools/*/.version; do __qs_rows <"$__qs_path"; done"""
 
-_BRIEF_SECONDS = 0.2  # too short to have written much
 _ALSO_KEPT_BY_SUDO = ("BROWSER", "CURL_HOME", "EDITOR", "VISUAL", "COREPACK_*", "JAVA_HOME")
 _DEFAULTS = {
     "TMPDIR": "/tmp",
@@ -71,7 +68,6 @@ class DockerSandbox(Session):
     ) -> None:
         super().__init__(task, stream, network, self.as_root, printed)
         self.container = container
-        self._opened = time.monotonic()
         self.gateway = network.gateway
         self.services: list[Sidecar] = []
         has_bash = self.shells.supervisor.has_bash
@@ -133,13 +129,10 @@ class DockerSandbox(Session):
         for service in self.services:
             service.ensure_unharmed()
 
-    def drop_files(self) -> None:
-        """Start to delete most of its new files, which the engine would first write to disk."""
-        if time.monotonic() - self._opened < _BRIEF_SECONDS:
-            return
-        folders = f'{WORKSPACE} "$HOME/.cache" "$HOME/.npm"'
-        with contextlib.suppress(HarnessError):
-            self.shells.supervisor.send(f"find {folders} -type f -cnewer {BUNDLE} -delete")
+    def exit(self) -> None:
+        """Tell the container to end. What its processes still print is dropped."""
+        self.shells.supervisor.listeners.clear()
+        self.container.ask_to_exit()
 
     def keep(self, workspace: Path) -> None:
         container = self.container

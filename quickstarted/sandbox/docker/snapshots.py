@@ -52,7 +52,12 @@ class Snapshots:
         self._engine = engine
         self._known: dict[str, Snapshot | None] = {}  # None: this setup cannot be reused
         self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-        self._own: list[str] = []
+        self._own: list[str] = []  # the tags that name this invocation
+        self._lasting: set[str] = set()  # those of them whose image has another tag
+
+    @property
+    def has_temporary(self) -> bool:
+        return not self._lasting.issuperset(self._own)
 
     @contextlib.contextmanager
     def claim(self, key: str | None) -> Iterator[Snapshot | None]:
@@ -109,6 +114,7 @@ class Snapshots:
             self._known[key] = Snapshot(image, tuple(events))
             if lasting and api.history(image)[0]["Size"] <= MAX_BYTES:
                 api.tag(image, REPOSITORY, key)
+                self._lasting.add(f"{REPOSITORY}:{tag}")
                 self._evict()
 
     def _evict(self) -> None:
@@ -122,7 +128,7 @@ class Snapshots:
             self._engine.api.remove_image(tag, force=force)
 
     def close(self) -> None:
-        """Drop what served this invocation alone. Call it once the containers are gone."""
+        """Drop what served this invocation alone. No container may be left of such an image."""
         with contextlib.suppress(EngineError):
             for tag in self._own:
                 self._untag(tag, force=True)

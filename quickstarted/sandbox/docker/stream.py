@@ -6,9 +6,12 @@ import contextlib
 import socket
 import threading
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import Any
 
+from quickstarted.background import in_background
 from quickstarted.errors import HarnessError
+from quickstarted.proxy.wire import EXIT
 
 _HEADER = 8
 
@@ -21,6 +24,9 @@ class Stream:
         self.socket = getattr(attached, "_sock", attached)
         self.socket.settimeout(None)
         self._lock = threading.Lock()
+        self._state = threading.Lock()
+        self._open = True
+        self.exited: Future[None] | None = None  # set by `ask_to_exit`
 
     def send(self, data: bytes) -> None:
         try:
@@ -41,6 +47,11 @@ class Stream:
                         break
                     yield pending[0], bytes(pending[_HEADER:end])
                     del pending[:end]
+            with self._state:
+                by_engine, self._open = self._open, False
+            if self.exited and by_engine:
+                self.exited.set_result(None)
+                self.disconnect()
 
     def chunks(self) -> Iterator[bytes]:
         """Yield what a process on a pty prints, which comes without frames."""
@@ -48,8 +59,27 @@ class Stream:
             while data := self.socket.recv(1 << 18):
                 yield data
 
+    def ask_to_exit(self) -> None:
+        """Send `exit`, and stay attached. `exited` is done when the engine ends the stream.
+
+        Docker does that once a container's last process is gone, and only then deletes its files.
+        A stream that had ended before proves nothing, so it gets no `exited`.
+        """
+        with self._state:
+            if not self._open or self.exited:
+                return
+            self.exited = Future()
+        in_background(lambda: self.send(EXIT))  # a process that hangs takes no input
+
     def close(self) -> None:
+        """Disconnect, unless the process was asked to exit: its end is still to be seen."""
+        if not self.exited:
+            self.disconnect()
+
+    def disconnect(self) -> None:
         """Close stdin too, which ends a container that is tied to it."""
+        with self._state:
+            self._open = False
         with contextlib.suppress(OSError):
             self.socket.shutdown(socket.SHUT_RDWR)
         self._response.close()

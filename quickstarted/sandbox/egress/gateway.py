@@ -201,7 +201,7 @@ class Gateway:
             self._channels.pop(channel.path, None)
 
     def close(self) -> None:
-        """The process ends at once; closing the engine waits for its container to go."""
+        """The process ends at once; closing the engine waits for that."""
         self._closed = True
         if self._rpc:
             self._rpc.close()

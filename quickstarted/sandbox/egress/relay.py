@@ -12,7 +12,7 @@ from typing import Any
 from quickstarted.events import EgressIncomplete
 from quickstarted.proxy import wire
 from quickstarted.sandbox.base import HttpAnswer
-from quickstarted.sandbox.docker.engine import Engine
+from quickstarted.sandbox.docker.engine import Container, Engine
 from quickstarted.sandbox.egress.gateway import Channel, Gateway, cache_mount
 from quickstarted.sandbox.egress.rpc import RpcClient
 from quickstarted.sandbox.egress.tunnel import TunnelListener
@@ -117,7 +117,7 @@ class Relay:
         return TunnelListener(self._rpc)
 
     def close(self) -> None:
-        """The process ends at once; closing the engine waits for its container to go."""
+        """The process ends at once; closing the engine waits for that."""
         self._channel = None
         self._rpc.close()
 
@@ -137,6 +137,7 @@ class Namespace:
 
     relay: Relay
     free: Future[None]  # done once the relay runs and the last attempt's processes are gone
+    last_sandbox: Container | None = None  # the engine may still be deleting it
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class RpcClient:
         on_notification: Callable[[dict[str, Any]], None],
         on_end: Callable[[str], None] = lambda _: None,
     ) -> None:
+        self._container = container
         self._role = container.role
         self._stream = container.attach()
         self._on_notification = on_notification
@@ -51,12 +52,12 @@ class RpcClient:
         try:
             return self.post(method, **arguments).result(_TIMEOUT_SECONDS + extra_seconds)
         except TimeoutError:
-            self.close()
+            self._stream.disconnect()
             raise HarnessError(f"The {self._role} stopped answering.") from None
 
     def close(self) -> None:
-        """Close the process's stdin, which makes it exit."""
-        self._stream.close()
+        """Tell the process to exit."""
+        self._container.ask_to_exit()
 
     def _read(self) -> None:
         pending, errors = bytearray(), b""
@@ -90,7 +91,7 @@ class RpcClient:
         reason = f"The {self._role} stopped{detail}, which cut the sandbox off from the network."
         with self._lock:
             self._ended = reason
-        self.close()
+        self._stream.disconnect()
         self._on_end(reason)
         for result in self._waiting.values():
             result.set_exception(HarnessError(reason))
