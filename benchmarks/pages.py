@@ -9,6 +9,7 @@ FOLDER has one folder for each page, with a label.yaml in it:
   rot_file  the file with that text, if it is not the page
 
 A page is right if it passes and its rotted copy is a gap, or if it is blamed for its fault.
+The pages are strangers', so only PyPI, npm and Debian's packages are open to them.
 """
 
 import json
@@ -21,12 +22,16 @@ from pathlib import Path
 
 import yaml
 
+from proxy.registries import REGISTRIES
+
 QS = Path(sys.executable).with_name("qs")
+HOSTS = [host for name in ("PyPI", "npm and Yarn", "Debian") for host in REGISTRIES[name]]
 
 
 def attempt(source, label, copy, rotted=False):
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(source, copy, ignore=shutil.ignore_patterns("label.yaml"))
+    (copy / "quickstarted.yaml").write_text(json.dumps({"tasks": {"network": {"only": HOSTS}}}))
     if rotted:
         file = copy / label.get("rot_file", label["page"])
         old, new = (str(label["rot"][key]).encode() for key in ("old", "new"))
@@ -65,7 +70,7 @@ def main():
     sources = sorted(label.parent for label in Path(folder).glob("*/label.yaml"))
     sources = [each for each in sources if any(word in each.name for word in words or [""])]
     counts = Counter()
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda source: score(source, Path(out).resolve()), sources)
         for source, (outcome, why) in zip(sources, results, strict=True):
             counts[outcome] += 1

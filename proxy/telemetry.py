@@ -36,4 +36,4 @@ SHARED_HOSTS = (
 def may_be_telemetry(host: str) -> bool:
     """Whether `host` is a shared analytics service, or is named like a telemetry endpoint."""
     is_shared = any(f".{host}".endswith(f".{shared}") for shared in SHARED_HOSTS)
-    return is_shared or host.startswith("telemetry.")
+    return is_shared or host.startswith(("telemetry.", "otel.", "analytics."))

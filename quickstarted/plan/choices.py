@@ -26,9 +26,9 @@ from quickstarted.plan.steps import Doubt
 REGISTRY_MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS)
 NO_PROJECT = "it needs a project that the page does not make"
 _NAMES_A_PROJECT = re.compile(r"name|project|app\b|dir|folder|site", re.IGNORECASE)
-_UNDOES = re.compile(
-    r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove)\b"
-    r"|^(?:npx |uv run |python3? -m )?[\w-]+ (?:publish|upload|deploy|login)\b"
+_UNINSTALLS = re.compile(r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove)\b")
+_NEEDS_AN_ACCOUNT = re.compile(
+    r"^(?:npx |uv run |python3? -m )?[\w-]+ (?:publish|upload|deploy|login)(?!\S)"
 )
 _SETS_DOCKER_UP = re.compile(
     r"get\.docker\.|install .*\bdocker(?:\.io|-ce)\b|(?:usermod .*|newgrp )docker"
@@ -111,8 +111,10 @@ def _skip_other_systems(part: Part) -> None:
             each.skipped = "an alternative to the engine that `docker: true` supplies"
         elif _LISTS_OPTIONS.search(each.text):
             each.skipped = "a synopsis of an option"
-        elif _UNDOES.search(each.text):
-            each.skipped = "it uninstalls or publishes"
+        elif _UNINSTALLS.search(each.text):
+            each.skipped = "it uninstalls"
+        elif _NEEDS_AN_ACCOUNT.search(each.text):
+            each.skipped = "it needs an account"
 
 
 def _find_scaffolders(parts: Sequence[Part]) -> None:
@@ -291,7 +293,7 @@ def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None
 
 
 def _doubt(part: Part, each: Typed, installed: frozenset[str]) -> Doubt | None:
-    if not each.skipped or each.skipped.startswith(("for Windows", "it uninstalls")):
+    if not each.skipped or each.skipped == "for Windows" or _UNINSTALLS.search(each.text):
         return None
     first = each.text.partition("\n")[0]
     what = f"`{first[:60]}` was left out ({each.skipped})"
@@ -304,4 +306,5 @@ def _doubt(part: Part, each: Typed, installed: frozenset[str]) -> Doubt | None:
     if is_covered and each.skipped.startswith(("an alternative", "another version", "for ")):
         return None
     is_install, include = each.meaning.role == "install", part.correction("include")
-    return Doubt(what, (include,), each.text, is_install, needs_its_name=each.meaning.role == "use")
+    is_on_its_own = each.meaning.role == "use" and "login" not in each.meaning.operands
+    return Doubt(what, (include,), each.text, is_install, needs_its_name=is_on_its_own)

@@ -39,6 +39,7 @@ _PREPARES = words_of(
     "mv nano open popd printf pushd pwd rm set sleep source tar touch tree true unset unzip venv "
     "vi vim virtualenv which xdg-open corepack nvm pyenv activate eval"
 )
+INTERPRETERS = words_of("python node bash sh")
 EDITORS = words_of("nano vi vim code")
 _ONLY_ASKS = words_of("-h --help --long-help --help-all help -V --version version")
 _MAKES_A_PROJECT = words_of("create new init startproject quickstart generate scaffold")

@@ -65,6 +65,7 @@ class Example:
     program: str = ""  # for JavaScript: the source with our hooks in it, line for line
     is_module: bool = False
     is_typescript: bool = False
+    has_decorators: bool = False  # for JavaScript, where they need a compiler
     is_transcript: bool = False
     defines: frozenset[str] = frozenset()
     imports: Mapping[str, str] = field(default_factory=dict)  # a name: the statement that binds it

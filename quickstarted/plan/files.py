@@ -140,7 +140,8 @@ def suits(name: str, block: Block) -> bool:
     if language in SCRIPTS:
         return ending == "env" or (ending == "sh" and block.text.startswith("#!"))
     if language in PLAIN:  # where `acme.run` is likelier a function than a file
-        return ending in _USUAL or not PurePosixPath(name).suffix
+        is_a_method = f"{name}(" in block.text
+        return ending in _USUAL or not (PurePosixPath(name).suffix or is_a_method)
     if language not in _ENDINGS and language not in _USUAL:  # we do not know its ending
         return ending == language or (ending not in _USUAL and not name[0].isupper())
     return ending in _ENDINGS.get(language, language).split()

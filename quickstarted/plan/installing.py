@@ -11,7 +11,7 @@ from quickstarted.plan import cues
 from quickstarted.plan.choices import REGISTRY_MANAGERS, installed_packages
 from quickstarted.plan.commands import NODE_MANAGERS, calls
 from quickstarted.plan.kinds import PROGRAMS
-from quickstarted.plan.package_names import program_of, words_in
+from quickstarted.plan.package_names import package_of, program_of, words_in
 from quickstarted.plan.parts import Part, Typed
 
 FRESH_START = "mkdir -p /workspace/by-hand && cd /workspace/by-hand"
@@ -23,6 +23,7 @@ _RUNS_OTHERWISE = re.compile(r"(?i)\bglobal(?:ly)?\b|\bnpx\b|\bPATH`|npm (?:run 
 _GENERAL_TOOLS = frozenset({"pipenv", "virtualenv"})
 _ONLY_HELPS = re.compile(r"pip|npm|@types/\S+")
 _GLOBAL = re.compile(r" (?:-g|--global|global)\b")
+ONLY_A_COMMAND = re.compile(rf"{_GLOBAL.pattern}|pipx|tool install")
 _STARTS_A_PROJECT = {"uv": "uv init --bare", "poetry": "poetry init -n", "pdm": "pdm init -n"}
 
 
@@ -64,7 +65,7 @@ def with_installs(parts: list[Part], own: list[OwnPackage], prose: str) -> list[
         moved = _install_first(parts, first_use, install) if install else None
         added = _own_install(parts, first_use, own)
         parts = moved or [*parts[:first_use], *added, *parts[first_use:]]
-    parts = _with_general_tools(_with_fresh_starts(parts))
+    parts = _with_general_tools(_with_fresh_starts(_with_importable_package(parts)))
     return _with_project(_with_activation(parts) if _ACTIVATE.search(prose) else parts)
 
 
@@ -104,6 +105,24 @@ def _own_install(parts: list[Part], first_use: int, own: list[OwnPackage]) -> li
     text = f"{package.manager} install {'-g ' * is_tool}{shlex.quote(package.name)}"
     why = f"the page has no install, and {package.evidence} names that package"
     return [added_command(parts[first_use], text, f"Ran `{text}`: {why}.")]
+
+
+def _with_importable_package(parts: list[Part]) -> list[Part]:
+    """A page may install its package only as a command, and then show it as a library too."""
+    as_commands: dict[str, str] = {}
+    for index, part in enumerate(parts):
+        for each in part.kept:
+            means = each.meaning
+            manager = "npm" if means.manager in NODE_MANAGERS else "pip"
+            for name in means.packages:
+                as_commands.pop(name, None)
+                as_commands |= {name: manager} if ONLY_A_COMMAND.search(each.text) else {}
+        modules = part.example.modules if part.kind == "example" and part.example else ()
+        for name in sorted(as_commands.keys() & set(map(package_of, modules))):
+            text = f"{as_commands[name]} install {shlex.quote(name)}"
+            added = added_command(part, text, f"Ran `{text}`, for the examples that import it.")
+            return [*parts[:index], added, *parts[index:]]
+    return parts
 
 
 def leaves_the_setup_out(parts: list[Part]) -> bool:

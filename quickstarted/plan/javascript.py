@@ -6,6 +6,7 @@ import functools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from quickstarted.plan.examples import Comment, Example, Statement, read_comments
@@ -69,7 +70,7 @@ def _text(node: Node | None) -> str:
 
 
 def read_block(rows: Sequence[str], language: str) -> Example:
-    rows = _without_prompts(rows)
+    rows = _with_output_as_comments(_without_prompts(rows))
     source = re.sub(r"\A#!.*", "", "\n".join(rows))
     data = source.encode(errors="replace")
     typescript = language in TYPESCRIPT
@@ -83,6 +84,7 @@ def read_block(rows: Sequence[str], language: str) -> Example:
     nodes = list(_walk(root))
     loaded = _LOADS.findall("\n".join(_text(n) for n in root.named_children if n.type != "comment"))
     example.modules = frozenset(loaded)
+    example.has_decorators = any(node.type == "decorator" for node in nodes)
     if any(node.type.startswith("jsx_") for node in nodes) or language in ("jsx", "tsx"):
         example.problem = (
             "it is JSX, which needs a bundler" if "</" in source or "/>" in source else ""
@@ -121,6 +123,17 @@ def _without_prompts(rows: Sequence[str]) -> list[str]:
         else f"//=> {row}"
         for row in rows
     ]
+
+
+def _with_output_as_comments(rows: list[str]) -> list[str]:
+    """Some pages put a printed object or array bare at the end of the block."""
+    ends = [index for index, row in enumerate(rows) if row.strip()]
+    for above, start in reversed(list(pairwise(ends))):
+        if rows[start][0] in "{[" and re.match(r"console\.log\(.*\);?$", rows[above]):
+            is_a_value = not _parse(f"({chr(10).join(rows[start:])})".encode(), False).has_error
+            if is_a_value and "(" not in "".join(rows[start:]):
+                return [*rows[:start], *(f"//=> {row}" for row in rows[start:])]
+    return rows
 
 
 def _bound(node: Node) -> set[str]:

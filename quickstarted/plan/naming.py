@@ -62,7 +62,8 @@ def _needs(part: Part) -> Iterator[str]:
 
 
 def quoted_files(code: str) -> list[str]:
-    return list(filter(is_file_name, _QUOTED_NAME.findall(code)))
+    names = _QUOTED_NAME.findall(code)
+    return [name for name in names if is_file_name(name.removeprefix("/path/to/"))]
 
 
 def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> bool:

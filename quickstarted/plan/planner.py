@@ -23,6 +23,7 @@ from quickstarted.plan.sample_values import supply_values
 from quickstarted.plan.samples import supply_samples
 from quickstarted.plan.selectors import Selectors
 from quickstarted.plan.steps import PlanError, ReplayPlan
+from quickstarted.plan.uncalled import call_the_first_function
 from quickstarted.task.replay import PageReplay
 
 
@@ -62,6 +63,7 @@ def make_plan(
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)
         supply_samples(parts, prose)
+        call_the_first_function(parts)
         supply_values(parts)
         parts = with_prerequisites(parts, prose)
         parts = with_a_sample_project(parts, prose)

@@ -8,7 +8,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from quickstarted.plan import cues
-from quickstarted.plan.commands import LOCAL_URL, meaning, named_files, placeholders, serves
+from quickstarted.plan.commands import (
+    LOCAL_URL,
+    MANAGERS,
+    NODE_MANAGERS,
+    PYTHON_MANAGERS,
+    meaning,
+    named_files,
+    placeholders,
+    serves,
+)
 from quickstarted.plan.kinds import ShellReader
 from quickstarted.plan.parts import Part, Typed
 
@@ -62,6 +71,7 @@ class _ProseReader:
         typed = [each for part in parts for each in part.kept]
         self._typed = {" ".join(each.text.split()) for each in typed}
         self._installed = {name for each in typed for name in each.meaning.packages}
+        self._managers = {each.meaning.manager for each in typed if each.meaning.packages}
         self._folder: str | None = None  # made and not yet entered; "" if its name is not known
         self._has_project = False
         self._has_code = False
@@ -139,6 +149,8 @@ class _ProseReader:
         if means.role == "install" and means.packages:
             if means.is_variant:
                 return False  # a sentence gives a pre-release as news, and not as the way in
+            if self._managers and not self._managers & {means.manager, *_kin(means.manager)}:
+                return False  # it is about another project
             needed = not self._installed or not _ONLY_POSSIBLE.search(sentence)
             return bool(means.extras) or (needed and not set(means.packages) <= self._installed)
         if _ONLY_POSSIBLE.search(sentence.partition(text)[0]) or not _TELLS_TO_RUN.search(
@@ -178,6 +190,12 @@ class _ProseReader:
         self._typed.add(text)
         self.note(part)
         return part
+
+
+def _kin(manager: str) -> tuple[str, ...]:
+    """The managers beside whose installs one of this manager makes sense."""
+    families = (PYTHON_MANAGERS, NODE_MANAGERS)
+    return MANAGERS if manager == "apt" else next((x for x in families if manager in x), ())
 
 
 def part_at(part: Part, text: str) -> Part:

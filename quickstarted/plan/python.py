@@ -42,6 +42,12 @@ def read_block(rows: Sequence[str]) -> Example:
     return example
 
 
+def has_doctests(rows: Sequence[str]) -> bool:
+    """Whether it is plain code, whose prompts are all in docstrings."""
+    source = "\n".join(rows)
+    return ">>>" in source and parse(source) is not None
+
+
 def whole_start(rows: Sequence[str]) -> int:
     """How many rows at the top are whole statements, in a block that does not parse."""
     starts = [i for i, row in enumerate(rows[:_MOST_ROWS]) if row[:1].strip(" \t)]}")]
@@ -138,8 +144,13 @@ def _later_uses(tree: ast.Module, defined: set[str]) -> Iterator[tuple[int, list
 
 def _acts(statement: ast.stmt) -> bool:
     if isinstance(statement, _DEFINITIONS):
-        return bool(statement.decorator_list or getattr(statement, "bases", None))
+        is_a_test = statement.name.startswith("test") and not _parameters(statement)
+        return bool(statement.decorator_list or getattr(statement, "bases", None) or is_a_test)
     return any(isinstance(node, ast.Call | ast.Assert) for node in ast.walk(statement))
+
+
+def _parameters(definition: ast.stmt) -> bool:
+    return not isinstance(definition, ast.FunctionDef) or bool(definition.args.args)
 
 
 def _statements(tree: ast.Module) -> Iterator[Statement]:

@@ -63,7 +63,7 @@ class BlockReader:
         if self._is_python_after_one_arrow(rows):
             rows = [re.sub("^> ", ">>> ", row) for row in rows]
         session = python_session.is_session(rows, block.language)
-        session = session and not python.parse("\n".join(rows))  # its prompts are in a docstring
+        session = session and not python.has_doctests(rows)
         typed = "" if session else self.shell.read(block, rows)
         is_commands = not isinstance(typed, str)
         if name := part.marks.save or self._selectors.saved_name(block, is_commands=is_commands):

@@ -41,7 +41,8 @@ def with_a_sample_project(parts: list[Part], prose: str) -> list[Part]:
         for each in (x for part in parts for x in part.commands if x.meaning.program == "pytest"):
             each.skipped = "" if each.skipped == NO_PROJECT else each.skipped
     typed = [each for part in parts for each in part.kept]
-    is_told = _HAS_ONE.search(prose) or any(_TAKES_ONE.search(x.text) for x in typed)
+    remarks = " ".join(part.block.text for part in parts if part.kept)
+    is_told = _HAS_ONE.search(f"{prose} {remarks}") or any(_TAKES_ONE.search(x.text) for x in typed)
     if not is_told or not _needs_one(parts):
         return parts
     is_node = any(each.meaning.manager in NODE_MANAGERS for each in typed)

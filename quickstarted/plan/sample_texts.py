@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import struct
 import zlib
 from pathlib import PurePosixPath
@@ -18,6 +19,19 @@ _BY_NAME = {
     "__init__.py": '"""Says hello."""\n\n__version__ = "1.0.0"',
     "test_my_project.py": '"""Tests the project."""\n\n\ndef test_sum() -> None:\n'
     '    """It adds up."""\n    assert sum([1, 2]) == 3',
+}
+_GREETING = {"operationId": "hello", "responses": {"200": {"description": "A greeting"}}}
+_SPECS = {  # JSON is YAML too
+    r".*(?:api|swagger|petstore|spec).*\.(?:json|ya?ml)": {
+        "openapi": "3.0.3",
+        "info": {"title": "Hello", "version": "1.0.0"},
+        "paths": {"/hello": {"get": _GREETING}},
+    },
+    r".*schema.*\.(?:json|ya?ml)": {
+        "title": "Person",
+        "type": "object",
+        "properties": {"id": {"type": "integer"}, "name": {"type": "string"}},
+    },
 }
 _TEXTS = {
     "js mjs cjs jsx ts mts cts tsx": 'console.log("Hello");',
@@ -38,6 +52,8 @@ _TEXTS = {
     "csv": "id,name\n1,Ada\n2,Grace",
     "tsv": "id\tname\n1\tAda\n2\tGrace",
     "sql": "SELECT 1;",
+    "graphql gql": "type Query {\n  hello: String\n}",
+    "proto": 'syntax = "proto3";\n\nmessage Hello {\n  string name = 1;\n}',
     "ipynb": json.dumps(_NOTEBOOK),
 }
 _BY_ENDING = {ending: text for names, text in _TEXTS.items() for ending in names.split()}
@@ -78,5 +94,7 @@ def content_of(name: str) -> bytes:
         return _png()
     if ending == "pdf":
         return _pdf()
-    text = _BY_NAME.get(PurePosixPath(name).name) or _BY_ENDING.get(ending)
+    file = PurePosixPath(name).name
+    specs = (json.dumps(x) for pattern, x in _SPECS.items() if re.fullmatch(pattern, file.lower()))
+    text = _BY_NAME.get(file) or next(specs, "") or _BY_ENDING.get(ending)
     return f"{text}\n".encode() if text else b""

@@ -34,7 +34,7 @@ def supply_values(parts: Sequence[Part]) -> None:
 def _is_only_passed(name: str, example: Example) -> bool:
     """A class, a function or a name with members may be an import that the page forgot."""
     is_used = re.search(rf"(?<![\w.]){re.escape(name)}\s*[.(\[]", example.source)
-    return name[0].islower() and not is_used
+    return name.lstrip("_")[:1].islower() and not is_used
 
 
 def _supply(part: Part, example: Example, name: str) -> None:
@@ -49,6 +49,8 @@ def _supply(part: Part, example: Example, name: str) -> None:
         value = json.loads(content_of("sample.json"))
     elif words[-1] in _SETTINGS:
         value = {}
+    elif words[0] in ("your", "my", "some"):
+        value = "Hello"
     else:
         return
     declares = "var " * (example.language == "javascript")

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from quickstarted.plan import cues
 from quickstarted.plan.choices import installed_packages
 from quickstarted.plan.commands import (
+    INTERPRETERS,
     NODE_MANAGERS,
     calls,
     made_files,
@@ -30,10 +31,16 @@ _NOT_AN_INPUT = re.compile(
     r"(?i)config|settings|requirements|package|pyproject|(?<![a-z])(?:out|dist|build|dest|result)"
     r"|\.min\.|(?:^|/)\.\w|\.\.|^[/~@]"
 )
-_ASKS_FOR = re.compile(r"(?i)\b(?:create|save|write|put|paste|add|download)\b")
+_ASKS_FOR = re.compile(
+    r"(?i)\b(?:create|save|write|put|paste|download|add (?:th\w+|it|a (?:new )?(?:file|`)))"
+)
 _READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g|pdf)\b")
 _WRITES = re.compile(
     r"""(?i)write|save|dump|\bto_?(?:file|[a-z]+\()|["'][wax]b?\+?["']|import|require"""
+)
+_NOT_TEXT = words_of(
+    "zip gz tar xlsx xls docx pptx parquet db sqlite mp3 mp4 wav gif webp tif tiff h5 nc pkl npy "
+    "bin ttf otf wasm com org io net"
 )
 _SOME_PATH = re.compile(r"(?<![\w/.-])(?:\.?/)?((?:some/)?path/to(?:/[\w.*-]+)*)/?")
 _GLOB = re.compile(r"(?<![\w/*.-])(?:\./)?((?:\w[\w-]*/)*)(?:\*\*/)?\*\.\{?(\w+)")
@@ -82,7 +89,7 @@ def supply_samples(parts: Sequence[Part], prose: str) -> None:
                     each.samples = the_readers(_of_a_command(each, ending))
                     if made <= {""} and not each.samples and _scans_the_folder(part, each):
                         each.samples = (f"sample.{ending}",)
-            elif means.role == "use":  # as `node a.js` after a tool has had that file
+            elif means.program in INTERPRETERS:  # as `node a.js` after a tool has had that file
                 each.samples = tuple(x for x in named_files(each.text) if x in sampled)
             sampled.update(each.samples)
             made.update(made_files(each.text) if not each.skipped else ())
@@ -173,13 +180,14 @@ def _of_a_command(typed: Typed, ending: str) -> Iterator[str]:
 
 
 def _of_an_example(part: Part) -> Iterator[str]:
-    """Only of kinds that we can write, since a library may refuse an empty file."""
+    """Not of binary kinds that we cannot write, since a library would refuse an empty file."""
     lines = part.example.source.split("\n") if part.example else []
     shows = part.example and part.example.shown  # then a path may be only a text to it
     written: set[str] = set()
     for line, name in ((x, y) for x in lines for y in quoted_files(x)):
         written.update([name] if _WRITES.search(line) else ())
         is_read = _READS.search(line) or ("path/to/" in name and not shows)
-        is_known = PurePosixPath(name).suffix[1:] in ENDINGS
-        if is_read and is_known and name not in written and not _NOT_AN_INPUT.search(name):
+        is_known = PurePosixPath(name).suffix[1:] not in _NOT_TEXT
+        is_input = not _NOT_AN_INPUT.search(name) or name.startswith("/path/to/")
+        if is_read and is_known and is_input and name not in written:
             yield name

@@ -53,6 +53,7 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
     made_by: dict[str, int] = {}
     offered: dict[str, list[str]] = {}  # a name, and the ways to import it that stand in a row
     submodules: set[str] = set()  # that an earlier example has imported
+    set_ups: set[str] = set()  # packages that an example imports only for the effect
     for index, step in enumerate(steps):
         example = step.example
         assert example
@@ -72,6 +73,9 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
             {first_import[name] for name in example.uses & first_import.keys() - made_by.keys()}
         )
         late += sorted(f"import {name}" for name in submodules if f"{name}." in example.source)
+        late += [f'import "{name}"' for name in sorted(set_ups - example.modules)]
+        if not (example.acts or example.defines or example.language == "python"):
+            set_ups |= example.modules & packages
         submodules.update(_SUBMODULE.findall(example.source))
         if index and example.imports and step.block.headings != steps[index - 1].block.headings:
             offered.clear()  # those of another section were for another kind of reader

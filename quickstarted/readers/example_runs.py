@@ -127,4 +127,5 @@ def _program(example: Example) -> dict[str, object]:
         ),
         "is_module": example.is_module,
         "is_typescript": example.is_typescript,
+        "has_decorators": example.has_decorators,
     }

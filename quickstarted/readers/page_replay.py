@@ -16,6 +16,7 @@ from quickstarted.plan.for_task import plan_for
 from quickstarted.plan.steps import PlanError, ReplayPlan, Step
 from quickstarted.readers.example_runs import ExampleRuns
 from quickstarted.readers.localhost import Localhost
+from quickstarted.readers.option_probe import unknown_option
 from quickstarted.readers.reader import Tools
 from quickstarted.readers.replay import REPLAY, stopped_by
 from quickstarted.readers.sample_files import SampleFiles
@@ -130,8 +131,6 @@ class _Replay:
         observed.serves = observed.result.server or bool(
             step.session and self._sandbox.open_ports() - ports
         )
-        if not observed.serves:
-            samples.remove()
         if url:
             observed.headers = self._localhost.after_curl()
         if self._reviewer.is_on_the_main_path and _lacks_a_name(observed):
@@ -142,6 +141,12 @@ class _Replay:
             observed.folder = self._folder = self._folder or self._current_folder()
         if not (observed.result.ok or step.example):
             self._look_for_the_missing_file(observed)
+        if _may_lack_an_option(observed):
+            observed.unknown_option = unknown_option(
+                self._terminal, step.command, observed.result.output
+            )
+        if not observed.serves:
+            samples.remove()
 
     def _current_folder(self) -> str:
         return self._terminal.replay(PageCommand(text="pwd"), seconds=30).output.strip()
@@ -210,6 +215,15 @@ class _Replay:
                 self._tools.emit(self._call(observed.step))
                 self._tools.emit(observed.result)
                 self._emit(self._reviewer.review(observed))
+
+
+def _may_lack_an_option(observed: Observed) -> bool:
+    """Whether a tool failed by itself, and did not say in the usual words what it lacks."""
+    step, result = observed.step, observed.result
+    is_cut_short = result.timed_out or result.question or result.not_found
+    if step.kind != "command" or step.role != "use" or result.ok or is_cut_short:
+        return False
+    return diagnose(result.output).kind not in (Kind.API, Kind.MODULE)
 
 
 def _lacks_a_name(observed: Observed) -> bool:

@@ -12,6 +12,10 @@ from quickstarted.sandbox.base import PageCommand, Terminal
 _SECONDS = 30
 
 
+def _quoted(path: PurePosixPath) -> str:
+    return shlex.quote(str(path) if path.is_absolute() else f"./{path}")
+
+
 class SampleFiles:
     """`made` are those of the names that were not there."""
 
@@ -25,9 +29,9 @@ class SampleFiles:
 
     def _make(self, name: str) -> bool:
         path = PurePosixPath(name)
-        file = shlex.quote(f"./{path}")
+        file = _quoted(path)
         escaped = "".join(f"\\{byte:03o}" for byte in content_of(name))
-        folders = [shlex.quote(f"./{each}") for each in reversed(path.parents[:-1])]
+        folders = [_quoted(each) for each in reversed(path.parents[:-1])]
         steps = [f"if [ ! -e {x} ]; then mkdir {x}; echo {n}; fi" for n, x in enumerate(folders)]
         steps += [f"printf '{escaped}' > {file}", "echo made"]
         said = self._run(f"if [ ! -e {file} ]; then {'; '.join(steps)}; fi").split()
@@ -37,6 +41,6 @@ class SampleFiles:
     def remove(self) -> None:
         """A later step, such as a test runner, must not come across them."""
         if self.made:
-            files = shlex.join(f"./{name}" for name in self.made)
+            files = " ".join(_quoted(PurePosixPath(name)) for name in self.made)
             folders = " ".join(reversed(self._folders))
             self._run(f"rm -f {files}; rmdir {folders} 2>/dev/null || :")

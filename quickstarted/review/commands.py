@@ -9,6 +9,7 @@ from quickstarted.events import Finding
 from quickstarted.plan import cues
 from quickstarted.plan.commands import made_files, named_files, stand_ins
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.steps import Doubt, Step
 from quickstarted.review import lint, missing, unknown_words
 from quickstarted.review.causes import Cause, Kind, diagnose, frames
@@ -55,11 +56,13 @@ def has_found_faults(observed: Observed) -> bool:
     step, result = observed.step, observed.result
     is_a_checker = _CHECKER.search(step.typed) or any(map(_FINDING.search, step.shown))
     is_a_checker = is_a_checker and step.role == "use" and result.exit_code == 1
-    is_a_report = re.search(
+    is_a_report: object = re.search(
         r"\b[1-9]\d* (?:problem|error|issue|warning|file)s?\b|\.\w+:\d+:\d+", result.output
     )
+    kind = diagnose(result.output).kind
+    is_a_report = is_a_report or (observed.samples and kind == Kind.OTHER and result.output.strip())
     is_as_shown = _shows_another_error(step) and _SHOWS_A_FAILURE.search(result.output)
-    has_broken = _ERROR_NAME.search(result.output) or diagnose(result.output).kind == Kind.API
+    has_broken = _ERROR_NAME.search(result.output) or kind == Kind.API or observed.unknown_option
     is_as_shown = is_as_shown or (
         any(map(_FINDING.search, step.shown)) and _FINDING.search(result.output)
     )
@@ -69,8 +72,10 @@ def has_found_faults(observed: Observed) -> bool:
 def has_crashed(progress: Progress, observed: Observed) -> bool:
     """A watcher or a reloader stays up when the program that it runs dies."""
     output = observed.result.output
-    if observed.serves and not progress.reached and unknown_words.unknown_word(observed):
-        return True
+    if observed.serves and not progress.reached:
+        cause = unknown_words.unknown_word(observed) or diagnose(output)
+        if cause.kind == Kind.API and unknown_words.is_typed(cause.name, observed):
+            return True
     if not observed.serves or not progress.place_in_traceback(frames(output)):
         return False
     return bool(_ERROR_NAME.search(output)) and not _shows_another_error(observed.step)
@@ -120,7 +125,7 @@ def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> F
     is_gone = cause.kind == Kind.API and not cause.is_a_missing_script
     is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
     if is_gone and is_the_pages and not observed.step.guess:
-        return progress.finding("broken", observed)
+        return progress.finding("broken", observed, cause.line * bool(observed.unknown_option))
     doubt = progress.doubt_about(cause) if cause.kind == Kind.MODULE else None
     if cause.kind == Kind.MACHINE and cause.name:
         doubt = progress.lacks(observed.step, cause)
@@ -148,7 +153,8 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     origin = place[1] if place else step.at(result.line or 1)
     if doubt := _doubt(progress, step, cause, in_a_block=place is not None):
         return progress.unproven(observed, doubt.what, doubt.corrections, origin=origin)
-    return progress.finding("broken", observed, cause.line * result.ok, origin=origin)
+    is_news = result.ok or bool(observed.unknown_option)
+    return progress.finding("broken", observed, cause.line * is_news, origin=origin)
 
 
 def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) -> Doubt | None:
@@ -205,7 +211,8 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     has_scripts = "package.json" in progress.saved or progress.made_a_folder
     if is_lenient and cause.is_a_missing_script and not (has_scripts and progress.is_early(step)):
         return Doubt("it is for a project that the page does not make")
-    is_a_crash = in_a_block or _ERROR_NAME.search(cause.line)
+    is_mistyped = cause.line.startswith("bash: ") and step.typed.split()[0] in PROGRAMS
+    is_a_crash = in_a_block or is_mistyped or _ERROR_NAME.search(cause.line)
     if progress.page_is_check and not (is_wrong or is_a_crash or _is_supplied(progress, step)):
         return Doubt(f"it may need something of the reader's own ({cause.line[:120]})")
     if is_lenient and not is_api and cues.HAS_A_REQUIREMENT.search(step.block.before):

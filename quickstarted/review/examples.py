@@ -8,6 +8,7 @@ from dataclasses import replace
 from quickstarted.events import Finding
 from quickstarted.plan import cues
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.naming import quoted_files
 from quickstarted.plan.steps import Step
 from quickstarted.review import imports
 from quickstarted.review.causes import Cause, Kind, diagnose
@@ -17,6 +18,8 @@ from quickstarted.review.progress import Progress, fix, page_says
 
 _OF_PLAIN_VALUES = re.compile(r"\.(?:forEach|map|filter|push|slice|split|then) is not a function")
 _ABSOLUTE_PATH = re.compile(r"""["']((/\w[\w/.-]+/)[\w.-]+)["']""")
+_FOLDER = re.compile(r"""["'](\.\.?/[\w./*-]+|[\w.-]+/(?:\*[\w./*-]*)?)["']""")
+_LOADS = re.compile(r"\b(?:import|require)\b")
 _PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
 _SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
 
@@ -37,7 +40,7 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     output = observed.result.output
     exits = 0 < observed.result.exit_code < 126 and not re.search(r"Error\b|has exited", output)
     failures = failures or [Record("", 0, error=output or "It failed.", exits=exits)]
-    if observed.samples and not _is_gone_for_any_input(observed.step, diagnose(failures[0].error)):
+    if _may_be_the_samples_fault(observed, failures[0]):
         return progress.lacks_the_readers_own(observed)
     first, *later = (_judge(progress, observed, each, failures) for each in failures)
     if first.kind == "fragment":  # what follows a name that the reader supplies may still be wrong
@@ -54,8 +57,10 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
 
 
 def worked_at_first(observed: Observed) -> bool:
-    """Whether an example called its library, and only then came to values of the reader's."""
+    """Whether an example called its library, and only then lacked values or arguments."""
     example, errors = observed.step.example, [x for x in observed.records if x.is_failure]
+    if example and example.imports and errors and errors[0].exits:
+        return bool(re.search(r"(?im)^\W*usage:", observed.result.output))
     if not (example and errors) or any(diagnose(x.error).kind != Kind.NAME for x in errors):
         return False
     above = "\n".join(example.source.split("\n")[: max(errors[0].line - 1, 0)])
@@ -63,10 +68,14 @@ def worked_at_first(observed: Observed) -> bool:
     return bool(example.imports.keys() & set(called))
 
 
-def _is_gone_for_any_input(step: Step, cause: Cause) -> bool:
+def _may_be_the_samples_fault(observed: Observed, error: Record) -> bool:
     """An attribute that is only read may be a field of the reader's data."""
+    step, cause = observed.step, diagnose(error.error)
+    reached = "".join(_up_to_the_end_of(step, error))
+    if all(name in step.typed and name not in reached for name in observed.samples):
+        return False
     is_read = "object has no attribute" in cause.line and f".{cause.name}(" not in step.typed
-    return cause.kind in (Kind.API, Kind.MODULE, Kind.NAME) and not is_read
+    return is_read or cause.kind not in (Kind.API, Kind.MODULE, Kind.NAME)
 
 
 def _swallowed(progress: Progress, observed: Observed) -> Finding | None:
@@ -104,7 +113,8 @@ def _cause(error: Record, code: str) -> Cause:
     cause = diagnose(error.error)
     if error.exits:  # as a command-line program does when it is given no arguments
         return replace(cause, kind=Kind.INPUT)
-    if cause.kind == Kind.API and cause.name.isidentifier() and cause.name not in code:
+    is_ours = cause.name in code or "export named 'default'" in cause.line
+    if cause.kind == Kind.API and cause.name.isidentifier() and not is_ours:
         return replace(cause, kind=Kind.OTHER)  # the library asked for that name, and not the page
     paths = (x for x in _ABSOLUTE_PATH.finditer(code) if x[2] in cause.line)
     if cause.kind == Kind.OTHER and (path := next(paths, None)):
@@ -171,8 +181,13 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> Judg
     if cause.kind != Kind.API:
         if example.has_blanks or example.exports:
             return "fragment", "it has blanks to fill in, or is loaded by another program"
-        if "SyntaxError" in error.error and (progress.reached or example.is_typescript):
+        is_ours_to_parse = example.language != "python" and not error.line
+        is_a_sketch = progress.reached or (is_ours_to_parse and not example.is_mistyped)
+        if "SyntaxError" in error.error and (is_a_sketch or example.is_typescript):
             return "unproven", "it is not complete code"
+        if path := _unsupplied_path(progress, step, error):
+            make = fix(step, "run", f"COMMAND THAT MAKES {path}")
+            return "fragment", f"it may need {path}, which the page does not supply", make
         if step.guess or page_says(step, cues.FAILURE):
             return "unproven", step.guess or "the page speaks of an error there"
     if not progress.reached:
@@ -191,10 +206,28 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> Judg
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
     is_doubted = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
     is_doubted = is_doubted or cues.HAS_A_REQUIREMENT.search(step.block.before)
-    goes_on = progress.first_result and progress.is_near(step) and not progress.untested
+    goes_on = progress.follows_the_first_result(step) and not progress.untested
     if cause.kind != Kind.API and (is_doubted or not (is_own_line or goes_on)):
         return "unproven", f"it may need something that the page does not supply ({cause.line})"
     return None
+
+
+def _unsupplied_path(progress: Progress, step: Step, error: Record) -> str:
+    """A library that is given a path to nothing may fail in any words."""
+    if error.frames and error.frames[-1][0] in progress.labels:
+        return ""
+    above, statement = _up_to_the_end_of(step, error)
+    paths = [*quoted_files(statement), *_FOLDER.findall(statement)]
+    earlier = " ".join(each.typed for each in progress.steps_before(step) if not each.example)
+    is_an_import = _LOADS.search(statement)
+    return next((x for x in paths if x not in earlier + above and not is_an_import), "")
+
+
+def _up_to_the_end_of(step: Step, error: Record) -> tuple[str, str]:
+    """The code above the top-level statement that failed, and that statement."""
+    rows, start = step.typed.splitlines(keepends=True), max(error.line - 1, 0)
+    rest = "".join(rows[start:])
+    return "".join(rows[:start]), re.split(r"\n(?=[\w#/>])", rest)[0] if error.line else rest
 
 
 def _line_with(step: Step, name: str) -> int:

@@ -10,6 +10,7 @@ from quickstarted.events import Correction
 from quickstarted.plan import cues
 from quickstarted.plan.commands import words_of
 from quickstarted.plan.examples import Example
+from quickstarted.plan.installing import ONLY_A_COMMAND
 from quickstarted.plan.package_names import package_of, telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.review.causes import Cause, Kind, diagnose
@@ -118,7 +119,7 @@ def judge_a_module(progress: Progress, step: Step, cause: Cause) -> Judgement:
     install = progress.install(step, name)
     lacks = f"it needs `{cause.name}`, which the page does not install"
     installs = (x.typed for x in progress.plan.steps if x.role == "install")
-    is_elsewhere = any(re.search(r" -+g(?:lobal)?\b|pipx|tool install", x) for x in installs)
+    is_elsewhere = any(map(ONLY_A_COMMAND.search, installs))
     is_a_part = "/" in cause.name.removeprefix(name)
     if name in progress.plan.packages and is_a_part and not is_elsewhere:
         return "broken", cause.line, install

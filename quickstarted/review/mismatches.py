@@ -32,6 +32,7 @@ class Mismatches:
         self._matches = 0
         self._found: list[Outcome] = []
         self._sure: set[int] = set()  # those that nothing but the page could have caused
+        self._sure_if_literal: set[int] = set()  # those that could also be a way of writing
 
     def add(self, outcome: Outcome) -> None:
         if outcome.match == Match.SAME:
@@ -39,13 +40,13 @@ class Mismatches:
             return
         self._found.append(outcome)
         is_answered = outcome.observed.result.answered  # perhaps otherwise than the author did
-        if (
-            outcome.match == Match.DIFFERS
-            and not is_answered
-            and self._is_supplied(outcome.observed.step)
-            and (self._progress.is_early(outcome.observed.step) or _is_plain(outcome))
-        ):
+        step = outcome.observed.step
+        if is_answered or not self._is_supplied(step):
+            return
+        if outcome.match == Match.DIFFERS and (self._progress.is_early(step) or _is_plain(outcome)):
             self._sure.add(id(outcome))
+        elif not self._progress.reached or self._progress.follows_the_first_result(step):
+            self._sure_if_literal.add(id(outcome))
 
     def _is_supplied(self, step: Step) -> bool:
         """Whether the page supplied all that decides the step's output."""
@@ -66,11 +67,14 @@ class Mismatches:
         steady = self._steady(run_again)
         # A page on which most values differ shows them only as an illustration.
         is_illustration = len(self._found) > max(2, self._matches)
+        # One on which nearly all are equal has shown that it writes values as they are printed.
+        is_literal = self._matches >= 2 + 8 * (len(self._found) - 1)
+        sure = self._sure | (self._sure_if_literal if is_literal else set())
         varying = {id(x) for x in self._found if steady.get(id(x)) is False or _is_of_today(x)}
         # A clock that changes one value of an example may change its neighbours more slowly.
         restless = {each.observed.number for each in self._found if id(each) in varying}
         for outcome in (each for each in self._found if id(each) not in varying):
-            is_sure = id(outcome) in self._sure and steady.get(id(outcome)) and not is_illustration
+            is_sure = id(outcome) in sure and steady.get(id(outcome)) and not is_illustration
             is_sure = is_sure and outcome.observed.number not in restless
             yield self._progress.finding(
                 "broken" if is_sure else "friction",

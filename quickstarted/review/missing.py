@@ -76,10 +76,16 @@ def judge_program(progress: Progress, observed: Observed, program: str) -> Findi
     if tool_for(program) or program in _GENERAL_TOOLS or works_with_it:
         return judge_tool(progress, observed, program)
     is_typo = is_misspelt(program, 0.8) or difflib.get_close_matches(program, packages, 1, 0.85)
-    if is_typo and program not in packages and progress.is_near(step) and not step.guess:
+    doubt = progress.doubt_about(Cause(Kind.MODULE, program))
+    is_a_real_name = program in packages or (doubt and program in doubt.text)
+    if is_typo and not is_a_real_name and progress.is_near(step) and not step.guess:
         return broken
-    if doubt := progress.doubt_about(Cause(Kind.MODULE, program)):
-        return progress.unproven(observed, doubt.what, doubt.corrections)
+    install = progress.install(step, program, is_a_program=True)
+    if doubt:
+        has_blanks = any("VALUE" in each.yaml for each in doubt.corrections)
+        return progress.unproven(
+            observed, doubt.what, [install] if has_blanks else doubt.corrections
+        )
     if step.guess:
         return progress.unproven(observed, step.guess)
     if not progress.page_is_check:
@@ -90,7 +96,6 @@ def judge_program(progress: Progress, observed: Observed, program: str) -> Findi
     if is_odd or not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
         return progress.unproven(observed, "that line may be output, and no command")
     if progress.reached or not progress.page_installs:
-        install = progress.install(step, program, is_a_program=True)
         return progress.unproven(observed, f"the page does not install `{program}`", [install])
     return broken
 

@@ -13,6 +13,7 @@ from quickstarted.text import without_colour
 
 _MOST_LINES = 300
 _MOST_CHARS = 20_000
+_UNRELATED = -2  # in place of a row
 _ANY = "§"  # stands for a value that varies
 _ALWAYS_VARIES = (
     r"0x[0-9a-fA-F]{5,}|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b"
@@ -60,6 +61,7 @@ class Comparison:
     match: Match
     row: int = 0  # the first row of the shown text that differs
     printed: str = ""  # what stands in its place
+    is_related: bool = False  # most of its rows are equal, so the text is no remark
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
         found = _one_other_row(wanted, got) or found
     rows = list(without_colour(actual).strip().split("\n"))
     printed = rows[found[2]].strip() if 0 <= found[2] < len(rows) else ""
-    return Comparison(found[0], found[1], printed)
+    return Comparison(found[0], found[1], printed, is_related=found[2] != _UNRELATED)
 
 
 def _fits(shown: str, actual: str) -> bool:
@@ -193,6 +195,8 @@ def _compare_data(shown: str, actual: str) -> Match:
             missing.remove(atom)
             extra.remove(near)
     is_cut = bool(_ELLIPSIS.search(shown))
+    if extra and set(extra) <= {"Object", "Array"}:  # Node prints no deeper than two levels
+        return Match.SAME
     is_sequence = not re.search(r"[{=]|\w\(", _ATOM.sub(lambda m: m["type"] or "", shown + actual))
     if missing:
         is_mostly_other = len(missing) > max(2, len(wanted) / 2)
@@ -203,8 +207,11 @@ def _compare_data(shown: str, actual: str) -> Match:
     nesting = [
         re.sub(r"[^\[\]]", "", _ATOM.sub("", x).translate(_AS_LISTS)) for x in (shown, actual)
     ]
-    has_types = any(match["type"] for match in _ATOM.finditer(f"{shown} {actual}"))
-    is_reshaped = nesting[0] != nesting[1] and not has_types
+    types = [[x["type"] for x in _ATOM.finditer(text) if x["type"]] for text in (shown, actual)]
+    names = [{name.rpartition(".")[2] for name in each} for each in types]
+    if len(types[0]) == len(types[1]) and names[0] != names[1]:
+        return Match.UNLIKE
+    is_reshaped = nesting[0] != nesting[1] and not any(types)
     if is_sequence and (extra or is_reshaped or (exact and wanted != got)):
         return Match.DIFFERS
     return Match.UNLIKE if extra else Match.SAME
@@ -237,10 +244,10 @@ def _compare_text(shown: str, actual: str) -> tuple[Match, int, int]:
     taken = {tuple(_words(line)) for line in rows.values()}
     others = {i: x for i, x in enumerate(printed[:_MOST_LINES]) if x and tuple(x) not in taken}
     if len(amiss) > max(1, len(rows) // 3):
-        return Match.UNLIKE, amiss[0], -1
+        return Match.UNLIKE, amiss[0], _UNRELATED
     alike = [_alike(_words(rows[index]), others) for index in amiss]
     if None in alike:
-        return Match.UNLIKE, amiss[0], -1
+        return Match.UNLIKE, amiss[0], -1 if len(rows) > 2 else _UNRELATED
     return Match.DIFFERS, amiss[0], alike[0] or 0
 
 

@@ -22,6 +22,7 @@ from quickstarted.review.observed import Observed, label_of
 
 READERS_OWN = re.compile(r"(?:[.~#]|@/|my|your|some|path\b|app\b|foo|example|project|models?\b)")
 _EARLY_BLOCKS = 7
+_EARLY_STEPS = 3
 _NEAR_BLOCKS = 20  # a longer section is a collection of examples
 _MOST_DOUBTS = 200  # that are searched for a name
 
@@ -138,10 +139,18 @@ class Progress:
             for x in firsts
         )
 
+    def follows_the_first_result(self, step: Step) -> bool:
+        first = self.first_result
+        return bool(first and self.is_near(step) and step.origin.block - first.origin.block <= 2)
+
     def is_early(self, step: Step) -> bool:
         """Whether the step is still part of the story that the first result begins."""
-        first = (self.first_result or self.first_use or step).origin
-        is_close = first.url == step.origin.url and step.origin.block - first.block <= _EARLY_BLOCKS
+        first = self.first_result or self.first_use or step
+        blocks = step.origin.block - first.origin.block
+        steps = self._positions[step] - self._positions[first]
+        is_close = first.origin.url == step.origin.url and (
+            blocks <= _EARLY_BLOCKS or steps <= _EARLY_STEPS
+        )
         return self.is_near(step) or is_close
 
     def may_be_outdated(self, step: Step) -> bool:

@@ -180,6 +180,16 @@ def _is_the_installed_version(promise: Promise, step: Step) -> bool:
     return "version" in code.lower() and bool(shows_one) and not is_given
 
 
+def _is_plainly_output(promise: Promise, found: Comparison) -> bool:
+    """Whether a text that stands where output does can be no remark."""
+    if promise.certainty != "likely" or found.is_related:
+        return promise.certainty == "likely"
+    shown, printed = (set(re.findall(r"\d[\d:.]*", x)) for x in (promise.text, found.printed))
+    has_no_words = not re.search(r"[^\W\d]{2}", promise.text)
+    is_told = _DESCRIBES.search(promise.text) or found.printed.strip() in promise.text
+    return bool(promise.line and shown and (has_no_words or (shown & printed and not is_told)))
+
+
 def _resembles(shown: str, printed: str) -> bool:
     """A remark would have nothing in common with the output."""
     first, second = (set(re.findall(r"\w+", text)) for text in (shown, printed))
@@ -193,6 +203,8 @@ def _outcome(
     """Nothing, where a mismatch says nothing: the text may be a remark, or the value may vary."""
     rows = promise.text.strip("\n").split("\n")
     is_steady &= not _is_the_installed_version(promise, observed.step)
+    if _is_plainly_output(promise, found):
+        promise = replace(promise, certainty="stated")
     is_remark = (
         not is_data(promise.text)
         and (promise.certainty == "likely" or _DESCRIBES.search(promise.text))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from quickstarted.events import Correction, Finding
-from quickstarted.plan.commands import LOCAL_URL, downloads, meaning, named_files
+from quickstarted.plan.commands import INTERPRETERS, LOCAL_URL, downloads, meaning, named_files
 from quickstarted.plan.parts import place_of
 from quickstarted.plan.sample_texts import content_of
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
@@ -19,7 +19,6 @@ from quickstarted.review.progress import Progress
 from quickstarted.review.promises import Outcome
 from quickstarted.review.subject import Subject
 
-_INTERPRETERS = ("python", "node", "bash", "sh")
 _UNTESTED = re.compile(r"a fragment|it has the placeholder|it needs a project")
 _ASSIGNS_A_CALL = re.compile(r"(\w+) = (?:await |new )*([\w.]+)\(")
 
@@ -98,7 +97,7 @@ class Reviewer:
             is_untested = failure is not None and failure.kind != "worked"
             progress.server_is_unsure = is_untested or bool(observed.samples)
         outcomes = list(self._outcomes(observed, failure))
-        is_about_it = self._subject.is_used_by(step)
+        is_about_it = self._subject.is_used_by(step) or bool(observed.imports)
         for outcome in outcomes:
             self._mismatches.add(outcome)
         is_an_attempt = is_about_it and step.role == "use" and step.kind != "visit"
@@ -199,7 +198,7 @@ class Reviewer:
         step = observed.step
         if not failure.main_path or failure.kind == "broken" or not self._progress.page_is_check:
             return failure
-        if step.is_a_teaser:
+        if step.is_a_teaser or (self._block_has_result and failure.kind == "fragment"):
             return replace(failure, main_path=False)
         self._progress.first_use = step
         self._progress.reached = True  # what follows is no longer the main example
@@ -243,14 +242,14 @@ class Reviewer:
             what = f"the step at {place_of(step.block, step.origin)} did not work"
             is_install = step.role == "install"
             lacks_input = failure.kind == "fragment" or diagnose(observed.result.output).file_name
-            is_a_script = observed.in_the_project or meaning(step.typed).program in _INTERPRETERS
+            is_a_script = observed.in_the_project or meaning(step.typed).program in INTERPRETERS
             is_on_its_own = bool(lacks_input) and step.role == "use" and not step.example
             is_on_its_own &= not is_a_script  # which could have done anything
             text = step.typed if is_install or is_on_its_own else ""
             doubt = Doubt(what, failure.corrections, text, is_install, needs_its_name=is_on_its_own)
             progress.doubts.append(doubt)
             if not is_install and downloads(step.typed):  # perhaps a program
-                progress.doubts.append(replace(doubt, is_install=True))
+                progress.doubts.append(replace(doubt, text=step.typed, is_install=True))
         self._block_has_result |= is_fatal
 
     def path_to_try(self, step: Step) -> str | None:

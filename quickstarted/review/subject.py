@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from quickstarted.plan.commands import LOCAL_URL, calls, meaning, words_of
+from quickstarted.plan.commands import INTERPRETERS, LOCAL_URL, calls, meaning, words_of
 from quickstarted.plan.package_names import is_built_in, telling_words
 from quickstarted.plan.steps import Step
 from quickstarted.shell.effects import LOOKING_PROGRAMS
@@ -39,7 +39,7 @@ class Subject:
             return self.is_named_in(step.typed)
         if means.program == "pre-commit":  # which most tools' pages mention in passing
             return self._packages == {"pre-commit"}
-        if step.samples and means.program in ("node", "python"):  # which runs only our own file
+        if step.samples and means.program in INTERPRETERS:  # which runs only our own file
             return False
         if means.program in ("curl", "wget"):
             return bool(LOCAL_URL.search(step.typed))

@@ -12,38 +12,29 @@ from quickstarted.shell.syntax import unquoted_parts
 _DENIES = re.compile(
     r"(?i)\b(?:not?|un(?:known|recogni.ed|expected|able)|invalid|bad|cannot|enoent)\b|n't"
 )
-_NO_SUCH_OPTION = re.compile(
-    r"(?i)\b(?:un(?:known|recogni.ed|expected)|no such|bad|not a (?:valid|known|supported))\b"
-    r".{0,20}\b(?:option|flag|argument|parameter|switch)"
-    r"|\b(?:option|flag|argument)\b.{0,60}(?:not (?:recogni|supported|exist)|n't exist|is unknown)"
-)
 _NO_SUCH_VALUE = re.compile(r"(?i)did you mean|invalid choice|must be one of|is not one of")
 # A program without such a subcommand takes the word for a file.
 _VERBS = words_of(
     "run compile generate lint check format convert read create start serve analyze analyse parse "
-    "validate render scan list show exec execute fix update"
+    "validate render scan list show exec execute fix update eval setup init build"
 )
 
 
 def unknown_word(observed: Observed) -> Cause | None:
     """An option or a subcommand that the program does not have, however its error words that."""
     step, lines = observed.step, observed.result.output.split("\n")[-200:]
+    if option := observed.unknown_option:
+        return Cause(Kind.API, option, f"the program has no option {option}")
     if step.role != "use" or any(each.startswith("ModuleNotFoundError") for each in lines):
         return None
     if lines[0].startswith("Traceback"):  # whose quoted code may have any words in it
         lines = [line for line in lines if not line.startswith(" ")]
     typed = re.split(r"[\s=]+", unquoted_parts(step.typed))
-    flags = [each[2:] for each in typed if re.fullmatch(r"--[a-z][\w-]+", each)]
     word = next(iter(meaning(step.typed).operands), "")
     for line in filter(_DENIES.search, (each.strip()[:400] for each in lines)):
         said = re.findall(r"[\w-]+", re.sub(r"(?<!\w)-+", "", line))
-        if _NO_SUCH_OPTION.search(line) and (flag := next((x for x in flags if x in said), "")):
-            return Cause(Kind.API, f"--{flag}", line)
-        if flag := next((x for x in flags if f"spawn --{x} ENOENT" in line), ""):
-            return Cause(Kind.API, f"--{flag}", line)
         for quoted in re.findall(r"""['"`](-{0,2}[a-z][\w-]+)['"`]""", line):
-            is_a_file = quoted.startswith("--") and "no such file" in line.lower()
-            if quoted in typed[1:] and (is_a_file or _NO_SUCH_VALUE.search(line)):
+            if quoted in typed[1:] and _NO_SUCH_VALUE.search(line):
                 return Cause(Kind.API, quoted, line)
         if not re.fullmatch(r"[a-z][a-z-]+", word):
             continue

@@ -199,3 +199,89 @@ an-example-with-a-part-left-out-is-broken:
     const path = require("path");
     path.joinAll("a", function () { ... });
     ```
+a-printed-object-stands-bare-in-the-block:
+  compared: 1
+  page: |
+    ```js
+    console.log({ a: { b: { c: { d: 1 } } }, e: 2 });
+
+    {
+      a: { b: { c: { d: 1 } } },
+      e: 2
+    }
+    ```
+a-command-is-also-a-library:
+  assumes: for the examples that import it
+  coverage: Ran 3 of 3 blocks
+  page: |
+    ```sh
+    npm install -g semver
+    ```
+    ```sh
+    semver 1.2.3
+    ```
+    ```js
+    import semver from "semver";
+    semver.valid("1.2.3");
+    ```
+typescript-takes-names-from-commonjs:
+  compared: 1
+  page: |
+    ```sh
+    npm install lodash
+    ```
+    ```ts
+    import { sum as total, type Dictionary } from "lodash";
+    const count: number = total([1, 2]);
+    console.log(count); // 3
+    ```
+typescript-takes-a-name-that-commonjs-lacks:
+  gap: addUp
+  page: |
+    ```sh
+    npm install lodash
+    ```
+    ```ts
+    import { sum, addUp } from "lodash";
+    const count: number = addUp([1, 2]) + sum([]);
+    ```
+decorators-and-an-import-that-only-sets-up:
+  compared: 1
+  page: |
+    ```sh
+    npm install reflect-metadata
+    ```
+    ```ts
+    import "reflect-metadata";
+    ```
+    ```ts
+    const Service = (target: object) => {};
+    @Service
+    class Shop {
+      constructor(public name: string) {}
+    }
+    console.log(Reflect.getMetadata("design:paramtypes", Shop)[0].name); // => String
+    ```
+a-function-that-the-page-never-calls:
+  gap: parsed.isNewer
+  page: |
+    ```sh
+    npm install semver
+    ```
+    ```js
+    import semver from "semver";
+    async function main() {
+      const parsed = semver.parse("1.2.3");
+      parsed.isNewer("1.0.0");
+    }
+    ```
+a-default-export-that-is-gone:
+  gap: import nanoid
+  page: |
+    ```sh
+    npm install nanoid
+    ```
+    ```js
+    import nanoid from "nanoid";
+    nanoid();
+    ```

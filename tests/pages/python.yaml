@@ -433,3 +433,79 @@ a-later-example-takes-a-submodule-for-granted:
     ```python
     logging.config.dictConfig({"version": 1})
     ```
+a-page-that-writes-values-literally-shows-another-shape:
+  gap: "'a': 1"
+  page: |
+    ```pycon
+    >>> dict(a=1)
+    {'value': {'a': 1}, 'done': True, 'left': 0}
+    >>> dict(b=2)
+    {'b': 2}
+    >>> dict(c=3)
+    {'c': 3}
+    ```
+a-value-has-another-type-than-the-page-shows:
+  gap: Ratio(1, 2)
+  page: |
+    ```pycon
+    >>> from fractions import Fraction
+    >>> Fraction(2, 4)
+    Ratio(1, 2)
+    >>> 1 + 1
+    2
+    >>> 2 + 2
+    4
+    ```
+a-comment-without-words-is-no-remark:
+  gap: 0 + 2i
+  page: |
+    ```python
+    print(complex(0, 2))  # 0 + 2i
+    print(1 + 1)  # 2
+    print(2 + 2)  # 4
+    ```
+an-example-is-a-command-line-program:
+  page: |
+    ```sh
+    pip install click
+    ```
+    ```python
+    import click
+
+    @click.command()
+    @click.argument("name")
+    def hello(name):
+        print(name)
+
+    hello()
+    ```
+an-example-is-a-test:
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    from tabulate import tabulate
+
+    def test_rows():
+        assert tabulate([["a"]])
+    ```
+a-library-fails-on-a-folder-that-is-the-readers:
+  untested: ./photos
+  page: |
+    ```python
+    import shutil, subprocess
+    shutil.unpack_archive("./photos")
+    ```
+the-only-example-defines-a-function:
+  assumes: Called main()
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    from tabulate import tabulate
+
+    async def main():
+        print(tabulate([["a"]]))
+    ```

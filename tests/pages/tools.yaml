@@ -124,3 +124,78 @@ the-page-never-imports-what-it-installs:
     ```python
     simple_separated_format(";")
     ```
+an-option-is-gone-and-the-tool-does-not-say-so:
+  gap: --source
+  page: |
+    ```sh
+    cat > count <<'EOF'
+    #!/usr/bin/env python3
+    import sys
+    if "--help" in sys.argv:
+        print("count [--help] [--quiet] --input FILE")
+    elif "--input" not in sys.argv:
+        sys.exit("There is nothing to count.")
+    EOF
+    chmod +x count && mv count /usr/local/bin
+    ```
+    ```sh
+    count --source notes.txt
+    ```
+an-option-that-the-help-leaves-out-may-still-exist:
+  untested: reader's own
+  page: |
+    ```sh
+    cat > count <<'EOF'
+    #!/usr/bin/env python3
+    import sys
+    if "--help" in sys.argv:
+        print("count [--help] [--quiet] --input FILE")
+    else:
+        sys.exit("It has no table." if "--table" in sys.argv else "There is nothing to count.")
+    EOF
+    chmod +x count && mv count /usr/local/bin
+    ```
+    ```sh
+    count --table notes.txt
+    ```
+a-later-command-of-the-block-lacks-the-readers-folder:
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```sh
+    echo a b | tabulate
+    tabulate ./rows
+    ```
+a-sample-does-not-excuse-a-failure-above-it:
+  gap: int(
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    from tabulate import tabulate
+    int(tabulate([["a"]]))
+
+    print(open("people.csv").read())
+    ```
+a-sample-stands-at-a-made-up-path:
+  assumes: /path/to/rows.data
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    from tabulate import tabulate
+    tabulate(open("/path/to/rows.data"))
+    ```
+a-sentence-installs-another-project:
+  coverage: Ran 2 of 2 blocks
+  page: |
+    Consider the rewrite, which you get with `gem install tabulate.test`.
+    ```sh
+    pip install tabulate
+    ```
+    ```sh
+    echo a b | tabulate
+    ```

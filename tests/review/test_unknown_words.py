@@ -11,15 +11,11 @@ from tests.plan.conftest import plan_of, sh
 @pytest.mark.parametrize(
     ("typed", "said", "word"),
     [
-        ("acme --ids=y a.py", "acme: error: Unrecognized option found: ids=y", "--ids"),
-        ("acme --fast a.py", "The flag `--fast` does not exist.", "--fast"),
-        ("acme --fast a.py", "option --fast not recognized", "--fast"),
         ("acme --fast a.py", "Invalid value for option --fast", None),
         ("acme make site", "I can't find action 'make'.", "make"),
         ("acme launch a.js", "[acme][ERROR] Command not found", "launch"),
         ("acme launch a.js", "sh: helper: command not found", None),
         ("acme compile a.json", 'Unable to read file "compile"', "compile"),
-        ("acme --live a.js", "ENOENT: no such file or directory, stat '--live'", "--live"),
         ("acme --to pdf2 a.md", 'Unknown format "pdf2", did you mean pdf?', "pdf2"),
         ("acme docs", 'Unable to read file "docs"', None),
     ],

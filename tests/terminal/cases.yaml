@@ -242,3 +242,17 @@ server-that-sleeps-before-it-listens:
     ```sh
     python -c "import socket; socket.create_connection(('', 8000 + 400))"
     ```
+a-script-is-named-like-a-login:
+  page: |
+    ```sh
+    echo "open('session', 'w')" > login.py
+    python3 login.py
+    cat session
+    ```
+a-login-that-was-left-out:
+  untested: acme login
+  page: |
+    ```sh
+    acme login
+    cat session
+    ```

@@ -88,14 +88,31 @@ Object.defineProperty(globalThis, "assert", {
   value: require("node:assert"), configurable: true, writable: true,
 });
 
-function programOf({ program, defines, is_module, is_typescript }) {
+function programOf({ program, defines, is_module, is_typescript, has_decorators }) {
   const getters = defines.map((name) => `${name}:()=>${name}`).join(",");
   let head = `__qs.names={${getters}};`;
   if (is_module && /\brequire\(/.test(program) && !defines.includes("require")) {
     head += "const require=__qs.require;";
   }
   const strict = /^\s*["']use strict["']/.test(program) ? '"use strict";' : "";
-  return strict + head + (is_typescript ? withoutTypes(program) : program);
+  const plain = has_decorators ? compiled(program) : is_typescript ? withoutTypes(program) : program;
+  return strict + head + plain;
+}
+
+// Node has no decorators. TypeScript's compiler is installed outside the reader's folder.
+function compiled(program) {
+  const home = path.join(__dirname, "compiler");
+  if (!fs.existsSync(home)) {
+    const words = ["install", "--no-audit", "--loglevel=error", "--prefix", home, "typescript@5"];
+    require("node:child_process").execFileSync("npm", words);
+  }
+  const older = !/\baccessor\b|DecoratorContext/.test(program); // than the standard's
+  const compilerOptions = {
+    module: "preserve", target: "es2022", useDefineForClassFields: !older,
+    experimentalDecorators: older, emitDecoratorMetadata: older,
+  };
+  const compiler = require(path.join(home, "node_modules/typescript"));
+  return compiler.transpileModule(program, { compilerOptions }).outputText;
 }
 
 function withoutTypes(program) {
@@ -118,6 +135,19 @@ function evenWithABundler(error, program) {
   return error;
 }
 
+// Node cannot import every name of a CommonJS module, as the code from TypeScript's compiler can.
+// It refuses before anything has run.
+function withRequire(error, program) {
+  const name = /requested module '(.+)' is a CommonJS module/.exec(error?.message)?.[1];
+  const changed = program.replace(/^import *\{([^}]*)\} *from *["'](.+)["']/gm, (all, list, from) => {
+    if (from !== name) return all;
+    const names = list.replace(/\btype [\w$ ]+,?/g, "").replaceAll(" as ", ":");
+    const own = names.replace(/[\w$]+:|\s/g, "");
+    return `var {${names}}=__qs.require("${name}");__qs.required({${own}})`;
+  });
+  return changed !== program && changed;
+}
+
 // The file has to stand in the reader's folder, to find the packages that are installed there.
 async function load(part) {
   const name = `.qs-example-${process.pid}-${labels.size}.${part.is_module ? "mjs" : "cjs"}`;
@@ -131,6 +161,8 @@ async function load(part) {
     if (part.is_module) await import(pathToFileURL(file));
     else __qs.require(file);
   } catch (error) {
+    const program = part.is_typescript && withRequire(error, part.program);
+    if (program) return __qs.loaded(), load({ ...part, program });
     if (error !== STOPPED) report(evenWithABundler(error, part.program), 0, false);
   }
   __qs.loaded();

@@ -118,7 +118,8 @@ class Job:
     def outcome(self, make: Callable[..., OutcomeT], folder: str, **more: object) -> OutcomeT:
         """The job as an event. `folder` holds our scripts, and is no news in a shell's message."""
         line = self.failing_line if self.failed else self.stumbled if self.script.as_typed else None
-        output = _OUR_CALL.sub("", self.capture.text()).replace(f"{folder}/", "")
+        our_file = rf"{re.escape(folder)}/(?:terminal\d+: (?:line )?\d+: )?"
+        output = re.sub(our_file, "", _OUR_CALL.sub("", self.capture.text()))
         missing = [name for name, _ in self.missing]
         if not missing and self.exit_code == NOT_FOUND:  # said by sh, or by a script that it ran
             missing = _NOT_FOUND.findall(output)
