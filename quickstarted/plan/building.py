@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shlex
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -13,19 +12,15 @@ from typing import Any, Literal
 from quickstarted.events import PlanEntry
 from quickstarted.plan import commands, cues, files, python_session
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.file_uses import FileUses
 from quickstarted.plan.installing import FRESH_START
 from quickstarted.plan.kinds import PLAIN
-from quickstarted.plan.naming import quoted_files
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.steps import Doubt, Promise, Step
 from quickstarted.shell.transcript import is_comment
 
 _PROJECT_TOOL = re.compile(r"(uv|poetry|pdm) add |(pipenv) install ")
 _RESULT_COMMENT = re.compile(r"\s*# ?(?:[=-]?>|(?i:outputs?|prints):) ?(.*)")
-_LOADED_BY_TOOLS = re.compile(
-    r"config|settings|conftest|setup\.py|__init__|\.d\.ts|rc\.|^test_|[._](?:test|spec)\."
-)
-_TOOL_REACH = 12  # how many blocks may stand between a file and a tool that finds it
 _Outcome = tuple[Literal["run", "save", "skip"], str]
 
 
@@ -39,10 +34,7 @@ class Builder:
         self._python = "python3"
         self._opener = ""  # the command that has just opened Python's prompt
         self._generated = False  # a tool has made a project
-        self._last_use = _last_uses(parts)
-        self._tools = [
-            index for index, part in enumerate(parts) if any(map(_finds_its_files, part.kept))
-        ]
+        self._uses = FileUses(parts)
         self._previous: Part | None = None
         self._programs: list[Part] = []  # saved, and to be run once the files beside them are
         for index, part in enumerate(parts):
@@ -233,17 +225,12 @@ class Builder:
         self._doubt_the_saving(part, name, saving)
         if saving.command is None:
             return "skip", saving.reason
-        example, path, uses = part.example, PurePosixPath(name), self._last_use
+        example = part.example
         if not (example and example.acts) or example.problem or saving.is_partial:
             return "save", saving.reason
-        finds_it = any(
-            index < each <= index + _TOOL_REACH
-            for each in self._tools[bisect(self._tools, index) :][:1]
-        )
-        self.steps[-1].awaits_a_command = uses.get(f"${name}", -1) > index or finds_it
-        is_used = finds_it or any(uses.get(key, -1) > index for key in (path.stem, path.suffix))
-        is_loaded = _LOADED_BY_TOOLS.search(path.name) or example.uses & {"window", "document"}
-        if is_used or self._generated or is_loaded:
+        self.steps[-1].awaits_a_command = self._uses.is_run(name, index)
+        is_for_a_browser = example.uses & {"window", "document"}
+        if self._uses.is_loaded(name, index) or self._generated or is_for_a_browser:
             return "save", saving.reason
         self._programs.append(part)
         return "save", f"{saving.reason}; run too, since no command runs it"
@@ -285,34 +272,6 @@ class Builder:
         is_code = part.block.language not in PLAIN
         if is_an_order or is_code:
             self.doubts.append(Doubt(what, (save,), text, needs_its_name=not is_an_order))
-
-
-def _finds_its_files(typed: Typed) -> bool:
-    """Whether it may be a tool, such as a test runner, that needs no file's name."""
-    names_one = commands.named_files(typed.text) or commands.LOCAL_URL.search(typed.text)
-    return typed.meaning.role == "use" and not names_one
-
-
-def _last_uses(parts: Sequence[Part]) -> dict[str, int]:
-    """For each word, the last part that could use a file of that name.
-
-    `$NAME` stands for a file that a command names, and an ending for a file of that kind that no
-    block is.
-    """
-    last: dict[str, int] = {}
-    saved = {part.file for part in parts}
-    for index, part in enumerate(parts):
-        used = [each.text for each in part.kept if each.meaning.role == "use"]
-        runs = part.example and not (part.skipped or part.example.problem)
-        modules = part.example.modules if part.example and runs else ()
-        last |= dict.fromkeys(re.findall(r"[\w-]+", " ".join([*used, *modules])), index)
-        quoted = quoted_files(part.example.source) if part.example and runs else ()
-        last |= {PurePosixPath(name).stem: len(parts) for name in quoted if name != part.file}
-        named = {name for text in used for name in commands.named_files(text)}
-        last |= {f"${name}": index for name in named}
-        unknown = named - saved
-        last |= {PurePosixPath(name).suffix or name: index for name in unknown}
-    return last
 
 
 def _transcript_promises(part: Part, typed: Typed) -> list[Promise]:

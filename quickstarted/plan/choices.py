@@ -33,39 +33,9 @@ _NEEDS_AN_ACCOUNT = re.compile(
 _SETS_DOCKER_UP = re.compile(
     r"get\.docker\.|install .*\bdocker(?:\.io|-ce)\b|(?:usermod .*|newgrp )docker"
 )
-_LISTS_OPTIONS = re.compile(r" -\w(?: [A-Z_]+)?(?:, ?| ?\| ?|/)--\w| --[\w-]+(?:, ?|\||/)-\w")
+_LISTS_OPTIONS = re.compile(r" -\w(?: [A-Z_]+)?(?:, ?| ?\| ?|/)--\w| --[\w-]+(?:, ?|\||/)--?\w")
 _HUGE = re.compile(r"torch|tensorflow|jax|cuda|gpu|spark|^(?:all|full|complete|dev|tests?|docs?)$")
 _FOR_THE_COMMAND = {"cli", "standard", "default", "console"}  # extras
-
-
-def skip_sections(parts: Sequence[Part]) -> None:
-    """Sections for contributors, and the like. The page's own title does not count."""
-    blocks = [part for part in parts if part.is_block]
-    titles = {part.block.headings[:1] for part in blocks}
-    has_project = False
-    reasons = {}
-    for part in parts:
-        headings = part.block.headings[len(titles) == 1 :]
-        has_project |= "test" in part.file or any(x.meaning.role == "scaffold" for x in part.kept)
-        for heading in () if part.is_chosen or part.skipped else headings:
-            about_it = (
-                not has_project and not part.example and cues.ABOUT_THE_REPOSITORY.match(heading)
-            )
-            is_theirs = "your" in heading.lower()
-            if not is_theirs and (about_it or cues.NOT_FOR_NEWCOMERS.search(heading)):
-                reasons[part] = f'under "{heading}", which is not for a first use'
-            elif part.example and cues.ANOTHER_RUNTIME.match(heading):
-                reasons[part] = f'under "{heading}", which is not for Node'
-        lead = cues.last_sentence(part.block.before)
-        is_open = part.is_block and not (part.is_chosen or part.skipped or part.kind == "output")
-        is_elsewhere = part.example and part.example.shown and cues.ON_ANOTHER_SYSTEM.match(lead)
-        if is_open and (is_elsewhere or cues.NOT_FOR_THIS_READER.search(lead)):
-            reasons.setdefault(part, "the page gives it only for some readers")
-    if any(
-        (part.kept or part.example) and part not in reasons for part in blocks if not part.skipped
-    ):
-        for part, reason in reasons.items():
-            part.skipped = reason
 
 
 def choose(parts: Sequence[Part], *, has_project: bool) -> None:
@@ -165,12 +135,15 @@ def _is_the_readers(each: Typed, made: set[str]) -> bool:
 
 def _skip_other_managers(parts: Sequence[Part]) -> None:
     """Where several package managers do the same thing, one of them serves the whole page."""
-    offers = defaultdict(set)
+    offers: dict[str, set[str]] = defaultdict(set)
     packages = installed_packages(parts)
+    used: set[str] = set()  # a manager that the page has worked with stays its choice
     for _, each in _typed(parts):
-        if not each.meaning.is_variant:
-            for purpose in each.meaning.purposes:
-                offers[purpose].add(each.meaning.manager)
+        means = each.meaning
+        for purpose in () if means.is_variant else means.purposes:
+            if means.role != "install" or not offers[purpose] & used:
+                offers[purpose].add(means.manager)
+        used.update([means.manager] if means.role == "use" and " run " in each.text else ())
     instead: dict[str, str] = {}
     for managers in offers.values():
         best, *others = sorted(managers & set(MANAGERS), key=MANAGERS.index) or [""]

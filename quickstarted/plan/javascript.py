@@ -34,6 +34,7 @@ _BINDING_FIELDS = {
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _LOADS = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|\bimport\()\s*["']([^"']+)["']""")
 _ELSEWHERE = re.compile(r"https?:|npm:|jsr:|bun:")
+_FOR_A_BUNDLER = re.compile(r"[?!]|^virtual:|\.(?:s?css|less|vue|svelte|svg|png)$")
 _OTHER_SHEBANG = re.compile(r"#!(?!.*\bnode\b)")
 _LEFT_OUT = re.compile(r"(?<![\w.])(?:\.\.\.|…)(?![\w$(\[{.])[,;]?".encode())
 _Edit = tuple[int, int, str]  # the bytes to replace, and the new text
@@ -93,6 +94,8 @@ def read_block(rows: Sequence[str], language: str) -> Example:
         example.problem = "it is not complete JavaScript"
     elif (loaded and all(map(_ELSEWHERE.match, loaded))) or _OTHER_SHEBANG.match(rows[0]):
         example.problem = "it is for a browser, or another runtime than Node"
+    elif any(map(_FOR_A_BUNDLER.search, loaded)):
+        example.problem = example.problem or "it has an import that needs a bundler"
     if not example.problem:
         edits = _describe(example, root, nodes)
         statements = [

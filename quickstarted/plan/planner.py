@@ -21,6 +21,7 @@ from quickstarted.plan.reading import BlockReader
 from quickstarted.plan.sample_project import with_a_sample_project
 from quickstarted.plan.sample_values import supply_values
 from quickstarted.plan.samples import supply_samples
+from quickstarted.plan.sections import skip_sections
 from quickstarted.plan.selectors import Selectors
 from quickstarted.plan.steps import PlanError, ReplayPlan
 from quickstarted.plan.uncalled import call_the_first_function
@@ -49,7 +50,7 @@ def make_plan(
             reader.read(part)
         tutorial.name_from_prose(own_parts)
         if not replay.sections:
-            choices.skip_sections(own_parts)
+            skip_sections(own_parts)
         parts += own_parts
     prose = "\n".join(part.block.text for part in parts if part.kind == "prose")
     told = parts

@@ -87,7 +87,8 @@ _PATTERNS = {
     ),
     Kind.PROJECT: (
         r"^(?!\w*(?:Type|Value|Key|Attribute|Range|Syntax)Error).*(?i:not a git repos|no inputs? "
-        r"|does(?: not|n't) exist|\bno [\w .-]{1,40} (?:found|matching|matched)"
+        r"|does(?: not|n't) exist|\.json (?:was )?not found"
+        r"|\bno [\w .-]{1,40} (?:found|matching|matched)"
         r"|(?:could(?: not|n't)|cannot|can't|unable to|failed to) (?:find|locate|read|open|load))",
     ),
     Kind.INPUT: (

@@ -59,10 +59,11 @@ def has_found_faults(observed: Observed) -> bool:
     is_a_report: object = re.search(
         r"\b[1-9]\d* (?:problem|error|issue|warning|file)s?\b|\.\w+:\d+:\d+", result.output
     )
-    kind = diagnose(result.output).kind
-    is_a_report = is_a_report or (observed.samples and kind == Kind.OTHER and result.output.strip())
+    kind = (unknown_words.unknown_word(observed) or diagnose(result.output)).kind
+    if observed.samples and kind == Kind.OTHER and not is_a_report:
+        is_a_report = result.output.strip() and not _SHOWS_A_FAILURE.search(result.output)
     is_as_shown = _shows_another_error(step) and _SHOWS_A_FAILURE.search(result.output)
-    has_broken = _ERROR_NAME.search(result.output) or kind == Kind.API or observed.unknown_option
+    has_broken = _ERROR_NAME.search(result.output) or kind == Kind.API
     is_as_shown = is_as_shown or (
         any(map(_FINDING.search, step.shown)) and _FINDING.search(result.output)
     )
@@ -124,7 +125,13 @@ def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> F
     """Our input may be at fault for anything but a word that the program does not know."""
     is_gone = cause.kind == Kind.API and not cause.is_a_missing_script
     is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
-    if is_gone and is_the_pages and not observed.step.guess:
+    if (
+        is_gone
+        and is_the_pages
+        and not (observed.step.guess or _is_passed_on(observed.step, cause))
+    ):
+        if not progress.is_early(observed.step):
+            return progress.finding("friction", observed, f"this command fails: {cause.line}")
         return progress.finding("broken", observed, cause.line * bool(observed.unknown_option))
     doubt = progress.doubt_about(cause) if cause.kind == Kind.MODULE else None
     if cause.kind == Kind.MACHINE and cause.name:
@@ -170,8 +177,7 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     )
     if is_written and not progress.may_be_outdated(step):
         return None
-    own, _, passed_on = step.typed.partition(" -- ")
-    if is_api and cause.name and cause.name in passed_on.split()[:1] and cause.name not in own:
+    if is_api and _is_passed_on(step, cause):
         return Doubt(f"it runs `{cause.name}`, which the page does not install")
     is_as_told = step.origin.passage and not progress.reached and (is_api or in_a_block)
     if step.guess and not is_as_told:
@@ -220,6 +226,12 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     if is_lenient and not _is_proof_by_itself(progress, step, cause, in_a_block):
         return Doubt("it may need something that the page does not supply")
     return None
+
+
+def _is_passed_on(step: Step, cause: Cause) -> bool:
+    """Whether the unknown word is another program, which the page's tool is to start."""
+    own, _, passed_on = step.typed.partition(" -- ")
+    return bool(cause.name) and cause.name in passed_on.split()[:1] and cause.name not in own
 
 
 def _is_supplied(progress: Progress, step: Step) -> bool:

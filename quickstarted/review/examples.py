@@ -8,9 +8,8 @@ from dataclasses import replace
 from quickstarted.events import Finding
 from quickstarted.plan import cues
 from quickstarted.plan.corrections import correction
-from quickstarted.plan.naming import quoted_files
 from quickstarted.plan.steps import Step
-from quickstarted.review import imports
+from quickstarted.review import imports, readers_own
 from quickstarted.review.causes import Cause, Kind, diagnose
 from quickstarted.review.imports import Judgement
 from quickstarted.review.observed import Observed, Record
@@ -18,8 +17,6 @@ from quickstarted.review.progress import Progress, fix, page_says
 
 _OF_PLAIN_VALUES = re.compile(r"\.(?:forEach|map|filter|push|slice|split|then) is not a function")
 _ABSOLUTE_PATH = re.compile(r"""["']((/\w[\w/.-]+/)[\w.-]+)["']""")
-_FOLDER = re.compile(r"""["'](\.\.?/[\w./*-]+|[\w.-]+/(?:\*[\w./*-]*)?)["']""")
-_LOADS = re.compile(r"\b(?:import|require)\b")
 _PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
 _SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
 
@@ -40,7 +37,7 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
     output = observed.result.output
     exits = 0 < observed.result.exit_code < 126 and not re.search(r"Error\b|has exited", output)
     failures = failures or [Record("", 0, error=output or "It failed.", exits=exits)]
-    if _may_be_the_samples_fault(observed, failures[0]):
+    if readers_own.may_be_the_samples_fault(observed, failures[0]):
         return progress.lacks_the_readers_own(observed)
     first, *later = (_judge(progress, observed, each, failures) for each in failures)
     if first.kind == "fragment":  # what follows a name that the reader supplies may still be wrong
@@ -54,28 +51,6 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding | None:
         )
         return next((each for each in gone if each.kind == "broken"), first)
     return first
-
-
-def worked_at_first(observed: Observed) -> bool:
-    """Whether an example called its library, and only then lacked values or arguments."""
-    example, errors = observed.step.example, [x for x in observed.records if x.is_failure]
-    if example and example.imports and errors and errors[0].exits:
-        return bool(re.search(r"(?im)^\W*usage:", observed.result.output))
-    if not (example and errors) or any(diagnose(x.error).kind != Kind.NAME for x in errors):
-        return False
-    above = "\n".join(example.source.split("\n")[: max(errors[0].line - 1, 0)])
-    called = re.findall(r"(?m)^(?!\s|#|//|@).*?(?<![\w.])([\w$]+)[\w.]*\(", above)
-    return bool(example.imports.keys() & set(called))
-
-
-def _may_be_the_samples_fault(observed: Observed, error: Record) -> bool:
-    """An attribute that is only read may be a field of the reader's data."""
-    step, cause = observed.step, diagnose(error.error)
-    reached = "".join(_up_to_the_end_of(step, error))
-    if all(name in step.typed and name not in reached for name in observed.samples):
-        return False
-    is_read = "object has no attribute" in cause.line and f".{cause.name}(" not in step.typed
-    return is_read or cause.kind not in (Kind.API, Kind.MODULE, Kind.NAME)
 
 
 def _swallowed(progress: Progress, observed: Observed) -> Finding | None:
@@ -95,6 +70,8 @@ def _swallowed(progress: Progress, observed: Observed) -> Finding | None:
 def _judge(progress: Progress, observed: Observed, error: Record, every: list[Record]) -> Finding:
     step, place = observed.step, progress.place_in_traceback(error.frames[::-1])
     cause = _cause(error, f"{step.typed}\n{place[0].block.text if place else ''}")
+    if cause.kind == Kind.OTHER and (name := readers_own.used_too_early(step, error)):
+        return progress.finding("fragment", observed, f"it uses `{name}` before it has a value")
     origin = place[1] if place else step.at(error.line or _line_with(step, cause.name))
     line = "".join(step.typed.split("\n")[origin.line - 1 : origin.line])
     kind, reason, *fixes = (
@@ -185,7 +162,7 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> Judg
         is_a_sketch = progress.reached or (is_ours_to_parse and not example.is_mistyped)
         if "SyntaxError" in error.error and (is_a_sketch or example.is_typescript):
             return "unproven", "it is not complete code"
-        if path := _unsupplied_path(progress, step, error):
+        if path := readers_own.unsupplied_path(progress, step, error):
             make = fix(step, "run", f"COMMAND THAT MAKES {path}")
             return "fragment", f"it may need {path}, which the page does not supply", make
         if step.guess or page_says(step, cues.FAILURE):
@@ -210,24 +187,6 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> Judg
     if cause.kind != Kind.API and (is_doubted or not (is_own_line or goes_on)):
         return "unproven", f"it may need something that the page does not supply ({cause.line})"
     return None
-
-
-def _unsupplied_path(progress: Progress, step: Step, error: Record) -> str:
-    """A library that is given a path to nothing may fail in any words."""
-    if error.frames and error.frames[-1][0] in progress.labels:
-        return ""
-    above, statement = _up_to_the_end_of(step, error)
-    paths = [*quoted_files(statement), *_FOLDER.findall(statement)]
-    earlier = " ".join(each.typed for each in progress.steps_before(step) if not each.example)
-    is_an_import = _LOADS.search(statement)
-    return next((x for x in paths if x not in earlier + above and not is_an_import), "")
-
-
-def _up_to_the_end_of(step: Step, error: Record) -> tuple[str, str]:
-    """The code above the top-level statement that failed, and that statement."""
-    rows, start = step.typed.splitlines(keepends=True), max(error.line - 1, 0)
-    rest = "".join(rows[start:])
-    return "".join(rows[:start]), re.split(r"\n(?=[\w#/>])", rest)[0] if error.line else rest
 
 
 def _line_with(step: Step, name: str) -> int:

@@ -141,8 +141,10 @@ def judge_file(progress: Progress, observed: Observed, cause: Cause) -> Finding 
         is_shown_working and not progress.prose_asks_for(name)
     ):
         return None
-    starts = (command for sign, command in _STARTS.items() if sign in observed.result.output)
-    make = fix(step, "run", next(starts, f"COMMAND THAT MAKES {name or 'THE FILES'}"))
+    start = next((x for sign, x in _STARTS.items() if sign in observed.result.output), "")
+    make = fix(step, "run", start or f"COMMAND THAT MAKES {name or 'THE FILES'}")
+    if start and step.role == "scaffold" and not meaning(step.typed).makes:
+        return progress.unproven(observed, "it sets up a project that is there already", [make])
     if progress.prose_asks_for(name):
         return progress.unproven(observed, f"the page asks for {name} only in a sentence", [make])
     is_basic = program in ("source", ".", "cat", "export") or (

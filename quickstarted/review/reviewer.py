@@ -6,20 +6,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from quickstarted.events import Correction, Finding
+from quickstarted.events import Finding
 from quickstarted.plan.commands import INTERPRETERS, LOCAL_URL, downloads, meaning, named_files
 from quickstarted.plan.parts import place_of
 from quickstarted.plan.sample_texts import content_of
 from quickstarted.plan.steps import Doubt, ReplayPlan, Step
-from quickstarted.review import commands, examples, lint, promises, requests
+from quickstarted.review import commands, examples, lint, promises, readers_own, requests
 from quickstarted.review.causes import Cause, Kind, diagnose
+from quickstarted.review.evidence import lack_of_a_result
 from quickstarted.review.mismatches import Mismatches, RunAgain
 from quickstarted.review.observed import Observed
 from quickstarted.review.progress import Progress
 from quickstarted.review.promises import Outcome
 from quickstarted.review.subject import Subject
 
-_UNTESTED = re.compile(r"a fragment|it has the placeholder|it needs a project")
 _ASSIGNS_A_CALL = re.compile(r"(\w+) = (?:await |new )*([\w.]+)\(")
 
 
@@ -111,7 +111,7 @@ class Reviewer:
                 failure = replace(failure, kind="fragment", reason=why)
             self._after_a_failure(observed, failure)
             is_result = (
-                is_about_it and failure.kind == "fragment" and examples.worked_at_first(observed)
+                is_about_it and failure.kind == "fragment" and readers_own.worked_at_first(observed)
             )
             self._has_a_result |= is_result
             return [replace(failure, compared=len(outcomes), is_result=is_result)]
@@ -273,7 +273,8 @@ class Reviewer:
         self.has_failed |= any(each.kind == "broken" for each in findings)
         if self.has_failed:
             return findings
-        if progress.page_is_check and not self._has_a_result and (lack := self._lack_of_a_result()):
+        needs_one = progress.page_is_check and not self._has_a_result
+        if needs_one and (lack := lack_of_a_result(progress, has_prepared=self._has_prepared)):
             self.has_failed = True
             return [*findings, lack]
         if doubt := progress.doubt_about(Cause(Kind.OTHER)):
@@ -284,27 +285,3 @@ class Reviewer:
                 )
             )
         return findings
-
-    def _lack_of_a_result(self) -> Finding | None:
-        plan = self._progress.plan
-        if untested := self._progress.untested:
-            first = next((each for each in untested if each.corrections), untested[0])
-            return replace(first, kind="unproven", main_path=True, compared=0)
-        skipped = next((each for each in plan.entries if _UNTESTED.match(each.reason)), None)
-        has_project = any(step.role == "scaffold" for step in plan.steps)
-        has_code = any(step.kind in ("example", "save") for step in plan.steps)
-        if has_project or (self._has_prepared and not (skipped or has_code)):
-            return None
-        reason = "No example of the page ran, so nothing shows that it works"
-        if skipped:
-            reason += f': "{skipped.first_line[:60]}" was left out ({skipped.reason})'
-        fixes = next((each.corrections for each in self._progress.doubts if each.corrections), ())
-        check = Correction(yaml='success: {script: "COMMAND THAT SHOWS THE RESULT"}')
-        origin = plan.steps[-1].origin
-        return Finding(
-            kind="unproven",
-            origin=origin,
-            reason=reason,
-            main_path=True,
-            corrections=fixes or (check,),
-        )

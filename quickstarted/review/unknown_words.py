@@ -42,9 +42,7 @@ def unknown_word(observed: Observed) -> Cause | None:
             return Cause(Kind.API, word, line)
         if word in said:
             is_a_command = re.search(rf"(?i)\b(?:command|action)\W+{word}\b", line)
-            is_taken_for_a_file = re.search(
-                rf"(?:['\"`/]|: |spawn ){word}(?:['\"`:]| ENOENT|$)", line
-            )
+            is_taken_for_a_file = re.search(rf"(?:['\"`/]|: |spawn ){word}(?![\w./-])", line)
             if is_a_command or (is_taken_for_a_file and word in _VERBS):
                 return Cause(Kind.API, word, line)
     return None

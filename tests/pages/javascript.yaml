@@ -285,3 +285,15 @@ a-default-export-that-is-gone:
     import nanoid from "nanoid";
     nanoid();
     ```
+a-value-is-used-above-its-declaration:
+  coverage: 1 fragment
+  page: |
+    ```sh
+    npm install semver
+    ```
+    ```js
+    var semver = require("semver");
+    semver.valid("1.2.3");
+    semver.major(version);
+    var version = semver.clean("v1.2.3");
+    ```

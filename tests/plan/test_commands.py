@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from quickstarted.events import Block
 from quickstarted.plan.steps import PlanError
 from tests.plan.conftest import commands, plan_of, sh
 
@@ -157,3 +158,17 @@ def test_any_block_is_listed_and_its_steps_stand_on_their_lines(rows, language):
     for step in plan.steps:
         if step.kind == "command":
             assert step.typed.split("\n")[0].strip() in rows[step.origin.line - 1]
+
+
+def test_a_manager_that_the_page_has_worked_with_is_kept():
+    blocks = sh("poetry add acme"), sh("poetry run acme go"), sh("pip install acme")
+    assert "poetry run acme go" in commands(*blocks)
+
+
+def test_two_spellings_of_an_option_are_a_synopsis():
+    assert commands(sh("acme go"), sh("acme --fast/--no-fast")) == ["acme go"]
+
+
+def test_an_import_that_only_a_bundler_resolves_is_not_run():
+    example = Block(text='import Job from "acme/job?worker";\nnew Job();', language="js")
+    assert "needs a bundler" in plan_of(sh("acme go"), example).entries[1].reason
