@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 CONFIG_NAME = "quickstarted.yaml"
+NEW_PROJECT = "my-project"  # what a reader calls theirs, where any name will do
 _PACKAGE_ENDINGS = (".whl", ".tar.gz", ".tgz", ".zip")
 
 
@@ -58,3 +59,9 @@ def package_files(root: Path, base: Path, pattern: str) -> list[Path]:
         endings = ", ".join(_PACKAGE_ENDINGS)
         raise ValueError(f"`{pattern}` matches no package ({endings}) from {base}. Build it first")
     return [existing(root, base, name) for name in names]
+
+
+def folders_above(root: Path, page: str) -> list[Path]:
+    """From a local page's own folder up to the project's. An address has none."""
+    folders = () if "://" in page else (root / page).parents
+    return [folder for folder in folders if folder.is_relative_to(root)]

@@ -101,6 +101,7 @@ class Builder:
             "origin": part.origin,
             "lines": tuple(part.lines),
             "guess": part.guess,
+            "mistake": part.mistake,
             "samples": part.samples,
             "made_up": part.made_up,
         }

@@ -11,7 +11,6 @@ from quickstarted.plan import cues
 from quickstarted.plan.commands import (
     FOREIGN_MANAGERS,
     MANAGERS,
-    NEW_PROJECT,
     NODE_MANAGERS,
     PYTHON_MANAGERS,
     calls,
@@ -22,6 +21,7 @@ from quickstarted.plan.corrections import correction
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.prose import NEWEST_FOLDER
 from quickstarted.plan.steps import Doubt
+from quickstarted.project import NEW_PROJECT
 
 REGISTRY_MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS)
 NO_PROJECT = "it needs a project that the page does not make"

@@ -21,7 +21,6 @@ def words_of(text: str) -> frozenset[str]:
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PYTHON_MANAGERS = ("pip", "uv", "pipx", "poetry", "pdm", "pipenv", "hatch")
 MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS, "apt", "cargo", "go", "gem", "deno", "script")
-NEW_PROJECT = "my-project"  # where any name will do
 FOREIGN_MANAGERS = words_of(
     "brew port choco scoop winget dnf yum pacman zypper apk emerge nix nix-env nix-shell snap yay "
     "flatpak pkg pkgin pkg_add xbps-install eopkg guix paru mise asdf spack conda mamba micromamba "

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Certainty = Literal[
     "stated",  # the page says that this is the output
@@ -57,6 +57,14 @@ class Piece:
     echo: bool = False
 
 
+class LaterUse(NamedTuple):
+    """A call that running the example may not come to."""
+
+    line: int
+    path: Sequence[str]  # the parts of its dotted name
+    keywords: Sequence[str] = ()
+
+
 @dataclass(kw_only=True)
 class Example:
     language: Literal["python", "javascript"]
@@ -72,8 +80,7 @@ class Example:
     modules: frozenset[str] = frozenset()
     uses: frozenset[str] = frozenset()  # names that it does not define first
     unused_imports: frozenset[str] = frozenset()
-    # What its functions will take from an import, as a line and a dotted name in parts.
-    later_uses: Sequence[tuple[int, Sequence[str]]] = ()
+    later_uses: Sequence[LaterUse] = ()
     shown: Sequence[Shown] = ()
     may_fail: Mapping[int, str] = field(default_factory=dict)  # line: the error shown, if any
     acts: bool = False  # it calls something, and does not only import or define

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from quickstarted.plan.examples import Comment, Example, Statement, read_comments
+from quickstarted.plan.examples import Comment, Example, LaterUse, Statement, read_comments
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -35,6 +35,7 @@ _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_ide
 _LOADS = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|\bimport\()\s*["']([^"']+)["']""")
 _ELSEWHERE = re.compile(r"https?:|npm:|jsr:|bun:")
 _FOR_A_BUNDLER = re.compile(r"[?!]|^virtual:|\.(?:s?css|less|vue|svelte|svg|png)$")
+_RESULT = re.compile(r"(?m)^> .*(?:\n[ \t}\]].*)*")
 _OTHER_SHEBANG = re.compile(r"#!(?!.*\bnode\b)")
 _LEFT_OUT = re.compile(r"(?<![\w.])(?:\.\.\.|…)(?![\w$(\[{.])[,;]?".encode())
 _Edit = tuple[int, int, str]  # the bytes to replace, and the new text
@@ -117,15 +118,23 @@ def whole_start(rows: Sequence[str], is_typescript: bool) -> int:
 
 
 def _without_prompts(rows: Sequence[str]) -> list[str]:
-    """In a transcript of Node's prompt, output becomes a result comment."""
-    if not any(row.startswith("> ") for row in rows[:2]):
-        return list(rows)
+    """In a transcript of Node's prompt, output becomes a result comment.
+
+    Where code stands above the first `>`, that sign marks a result instead.
+    """
+    first = next((row for row in rows if row.strip() and not row.startswith(("//", "$ "))), "")
+    if not first.startswith("> "):
+        return _RESULT.sub(_as_a_comment, "\n".join(rows)).split("\n")
     return [
         re.sub(r"^(?:>|\.\.\.) ", "", row)
         if row.startswith(("> ", "... ")) or row.strip() in ("", "undefined")
         else f"//=> {row}"
         for row in rows
     ]
+
+
+def _as_a_comment(result: re.Match[str]) -> str:
+    return "//=" + result[0].replace("\n", "\n//=> ")
 
 
 def _with_output_as_comments(rows: list[str]) -> list[str]:
@@ -198,7 +207,7 @@ def _describe(example: Example, root: Node, nodes: list[Node]) -> list[_Edit]:
     return edits
 
 
-def _later_uses(example: Example, nodes: list[Node]) -> Iterator[tuple[int, list[str]]]:
+def _later_uses(example: Example, nodes: list[Node]) -> Iterator[LaterUse]:
     """Calls such as `acme.go()` on an import, but for those that a condition may guard."""
     bindings = Counter(name for node in nodes for name in _bound(node))
     for node in _walk(nodes[0], ("if_statement", "try_statement", "ternary_expression")):
@@ -213,7 +222,7 @@ def _later_uses(example: Example, nodes: list[Node]) -> Iterator[tuple[int, list
             and bindings[path[0]] == 1
             and path[1].isidentifier()
         ):
-            yield node.start_point.row + 1, path
+            yield LaterUse(node.start_point.row + 1, path)
 
 
 def _type_imports(nodes: list[Node], types: set[str]) -> Iterator[_Edit]:

@@ -22,6 +22,7 @@ from quickstarted.markup.page import Page
 from quickstarted.markup.project import read_text, real
 from quickstarted.plan.installing import OwnPackage
 from quickstarted.plan.kinds import PROGRAMS, SCRIPTS, SESSIONS
+from quickstarted.project import folders_above
 
 _NAME = r"(?:@[\w.-]+/)?[A-Za-z0-9][\w.-]*"
 _UNREADABLE = (
@@ -48,13 +49,7 @@ _LINKS = {
 
 
 def own_packages(pages: Sequence[Page], root: Path) -> list[OwnPackage]:
-    folders = dict.fromkeys(
-        folder
-        for page in pages
-        if "://" not in page.url
-        for folder in (root / page.url).parents
-        if folder.is_relative_to(root)
-    )
+    folders = dict.fromkeys(folder for page in pages for folder in folders_above(root, page.url))
     declared = [package for folder in folders for package in _from_manifests(folder, root)]
     return [*declared, *_from_links(pages), *_from_name(pages)]
 

@@ -56,6 +56,7 @@ class Part:
     certainty: Certainty = "likely"  # for output
     assumption: str = ""  # what is done for the reader here although no block says so
     guess: str = ""  # why this may not be what a reader does
+    mistake: str = ""  # of the page's, which the plan gets round
     doubts: list[Doubt] = field(default_factory=list)
     samples: tuple[str, ...] = ()  # the reader's own files that its example opens
     made_up: tuple[str, ...] = ()  # the reader's own values that its example gets

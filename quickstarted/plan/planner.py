@@ -14,6 +14,7 @@ from quickstarted.plan.installing import (
     with_local_programs,
 )
 from quickstarted.plan.naming import name_files, with_inputs_first
+from quickstarted.plan.omitted_import import supply_the_import
 from quickstarted.plan.prerequisites import with_prerequisites
 from quickstarted.plan.prose import with_prose_steps
 from quickstarted.plan.quoted_uses import with_quoted_uses
@@ -64,6 +65,7 @@ def make_plan(
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)
         supply_samples(parts, prose)
+        supply_the_import(parts, packages)
         call_the_first_function(parts)
         supply_values(parts)
         parts = with_prerequisites(parts, prose)

@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import contextlib
 import io
 import re
 import tokenize
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from quickstarted.plan import python_session
-from quickstarted.plan.examples import Comment, Example, Piece, Shown, Statement, read_comments
+from quickstarted.plan.commands import words_of
+from quickstarted.plan.examples import (
+    Comment,
+    Example,
+    LaterUse,
+    Piece,
+    Shown,
+    Statement,
+    read_comments,
+)
 
-LANGUAGES = frozenset({"python", "python3", "py", "py3", "pycon", "python-repl", "ipython"})
+LANGUAGES = words_of(
+    "python python3 py py3 pycon python-repl python-console pyodide ipython ipython3 ipynb"
+)
 _MAGIC = re.compile(r"(?:[!%]\w|pip3? install ).*")
 _MOST_ROWS = 200
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -35,7 +47,7 @@ def read_block(rows: Sequence[str]) -> Example:
     if tree is None:
         example.problem = "it is not complete Python"
     else:
-        example.later_uses = list(_later_uses(tree, set(example.defines)))
+        example.later_uses = list(_later_uses(tree, example))
         example.shown, example.may_fail = read_comments(
             list(_statements(tree)), list(_comments(source, tree)), rows
         )
@@ -129,17 +141,24 @@ def _names(root: ast.AST) -> tuple[set[str], set[str]]:
     return loads, binds
 
 
-def _later_uses(tree: ast.Module, defined: set[str]) -> Iterator[tuple[int, list[str]]]:
-    """Calls such as `acme.go()` in functions, but for those that a condition may guard."""
-    for function in (
-        x for x in ast.walk(tree) if isinstance(x, ast.FunctionDef | ast.AsyncFunctionDef)
-    ):
-        free = defined - _names(function)[1]
-        plain = (each for each in function.body if not isinstance(each, ast.If | ast.Try))
-        for call in (x for each in plain for x in ast.walk(each) if isinstance(x, ast.Call)):
-            path = ast.unparse(call.func).split(".")
-            if path[0] in free and all(map(str.isidentifier, path)):
-                yield call.lineno, path
+def _later_uses(tree: ast.Module, example: Example) -> Iterator[LaterUse]:
+    """Calls such as `acme.go()` that may never be made, but for those that a condition guards.
+
+    They stand in functions, or in statements that lack one of the reader's values.
+    """
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield from _calls(node.body, example.defines - _names(node)[1])
+    lacking = example.uses - vars(builtins).keys()
+    yield from _calls([x for x in tree.body if lacking & _names(x)[0]], example.imports.keys())
+
+
+def _calls(body: Sequence[ast.stmt], owners: Collection[str]) -> Iterator[LaterUse]:
+    plain = (each for each in body if not isinstance(each, (ast.If, ast.Try, *_DEFINITIONS)))
+    for call in (x for each in plain for x in ast.walk(each) if isinstance(x, ast.Call)):
+        path = ast.unparse(call.func).split(".")
+        if path[0] in owners and all(map(str.isidentifier, path)):
+            yield LaterUse(call.lineno, path, [each.arg for each in call.keywords if each.arg])
 
 
 def _acts(statement: ast.stmt) -> bool:

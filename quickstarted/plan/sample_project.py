@@ -8,7 +8,6 @@ from collections.abc import Sequence
 
 from quickstarted.plan.choices import NO_PROJECT, installed_packages
 from quickstarted.plan.commands import (
-    NEW_PROJECT,
     NODE_MANAGERS,
     made_files,
     named_files,
@@ -17,6 +16,7 @@ from quickstarted.plan.installing import added_command
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.sample_texts import content_of
 from quickstarted.plan.samples import is_a_tool, is_input, is_setting
+from quickstarted.project import NEW_PROJECT
 
 _NODE = ("package.json", "README.md", "src/index.js")
 _PYTHON = ("pyproject.toml", "README.md", "my_project/__init__.py", "tests/test_my_project.py")

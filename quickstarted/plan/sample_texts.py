@@ -8,7 +8,7 @@ import struct
 import zlib
 from pathlib import PurePosixPath
 
-from quickstarted.plan.commands import NEW_PROJECT
+from quickstarted.project import NEW_PROJECT
 
 _NOTEBOOK = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
 _PACKAGE = {"name": NEW_PROJECT, "version": "1.0.0", "license": "MIT", "main": "src/index.js"}

@@ -12,6 +12,7 @@ from quickstarted.events import Finding, Origin
 from quickstarted.markup.page import Page
 from quickstarted.markup.project import PAGE_SUFFIXES, SOURCE_SUFFIXES, find_page
 from quickstarted.plan.steps import Step
+from quickstarted.project import folders_above
 from quickstarted.shell.syntax import unquoted_parts
 
 _LINK = re.compile(r"\]\(([^()\s:#?]+)(?:[#?][^()\s]*)?\)")
@@ -45,7 +46,7 @@ def slips(step: Step) -> Iterator[str]:
 def dead_links(pages: Sequence[Page], root: Path) -> Iterator[Finding]:
     """Links from a local page to another page's file, where there is no such file."""
     for page in (each for each in pages if "://" not in each.url):
-        folders = [each for each in (root / page.url).parents if each.is_relative_to(root)]
+        folders = folders_above(root, page.url)
         # From a source, an .html link may lead to a page that only the site's build makes.
         suffixes = PAGE_SUFFIXES if page.markup == "html" else SOURCE_SUFFIXES
         dead: dict[str, Finding] = {}

@@ -60,7 +60,9 @@ class Mismatches:
             return not progress.reached or (is_own and (progress.is_near(step) or not is_ambient))
         runs_a_block = any(name in progress.saved for name in named_files(step.typed))
         causes = (Cause(Kind.OUTPUT, name) for name in ["", *named_files(step.typed)])
-        has_doubt = step.guess or any(map(progress.doubt_about, causes))
+        has_doubt: object = step.guess or any(map(progress.doubt_about, causes))
+        if progress.takes_the_readers_files and not runs_a_block:  # it may show what came of them
+            has_doubt = has_doubt or named_files(step.typed)
         return (progress.is_near(step) or runs_a_block) and not has_doubt
 
     def judge(self, run_again: RunAgain) -> Iterator[Finding]:

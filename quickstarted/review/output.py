@@ -91,9 +91,11 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
     literal = _leading_literal(wanted)
     if literal and is_data(got) and _leading_literal(got) == got.rstrip(";"):
         return Comparison(_compare_data(literal, got), 0, without_colour(actual).strip())
-    if literal[:1] in ("'", '"'):  # a string that was printed, and so lost its quotes
-        wanted = _unquoted(literal)
+    is_a_string = literal[:1] in ("'", '"')  # that was printed, and so lost its quotes
+    wanted = _unquoted(literal) if is_a_string else wanted
     found = _compare_text(wanted, got)
+    if is_a_string and found[0] == Match.UNLIKE and "\n" not in wanted + got and _ANY not in got:
+        found = (Match.DIFFERS, 0, 0) if set(_words(wanted)) & set(_words(got)) else found
     if found[0] == Match.UNLIKE and not varies.in_a_terminal:
         found = _one_other_row(wanted, got) or found
     rows = list(without_colour(actual).strip().split("\n"))
@@ -195,7 +197,8 @@ def _compare_data(shown: str, actual: str) -> Match:
             missing.remove(atom)
             extra.remove(near)
     is_cut = bool(_ELLIPSIS.search(shown))
-    if extra and set(extra) <= {"Object", "Array"}:  # Node prints no deeper than two levels
+    is_too_deep = extra and set(extra) <= {"Object", "Array"}  # for Node to print it whole
+    if is_too_deep or (" more item" in actual and wanted[:1] == got[:1]):
         return Match.SAME
     is_sequence = not re.search(r"[{=]|\w\(", _ATOM.sub(lambda m: m["type"] or "", shown + actual))
     if missing:

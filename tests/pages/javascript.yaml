@@ -297,3 +297,37 @@ a-value-is-used-above-its-declaration:
     semver.major(version);
     var version = semver.clean("v1.2.3");
     ```
+a-library-is-used-as-a-global:
+  friction: semver.valid
+  compared: 1
+  page: |
+    ```sh
+    npm install semver
+    ```
+    ```js
+    semver.valid("v1.2.3"); // => "1.2.3"
+    ```
+an-arrow-marks-the-result:
+  compared: 2
+  page: |
+    ```js
+    [1, 2].includes(1)
+    > true
+    [1, 2].map((n) => ({ n }))
+    > [
+      { n: 1 },
+      { n: 2 }
+    ]
+    ```
+a-printed-string-has-more-in-it-on-the-page:
+  gap: (en)
+  page: |
+    ```js
+    console.log("English"); // 'English (en)'
+    ```
+a-long-array-is-cut-short-by-node:
+  compared: 1
+  page: |
+    ```js
+    console.log([...Array(200).keys()]); // [0, 1, ..., 199]
+    ```

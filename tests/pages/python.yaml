@@ -509,3 +509,14 @@ the-only-example-defines-a-function:
     async def main():
         print(tabulate([["a"]]))
     ```
+a-keyword-is-gone-from-a-call-that-lacks-a-value:
+  gap: style=
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```python
+    from tabulate import tabulate
+    print(tabulate([["a"]]))
+    print(tabulate(rows, style="grid"))
+    ```

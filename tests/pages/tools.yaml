@@ -199,3 +199,14 @@ a-sentence-installs-another-project:
     ```sh
     echo a b | tabulate
     ```
+a-file-shows-what-came-of-a-sample:
+  friction: 7   Grace
+  page: |
+    ```sh
+    pip install tabulate
+    ```
+    ```console
+    $ tabulate --sep , people.csv -o table.txt
+    $ grep Grace table.txt
+    7   Grace
+    ```

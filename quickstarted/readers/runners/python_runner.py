@@ -115,16 +115,17 @@ class _Interpreter:
             worked &= self._piece(example, line, text, echo)
             if echo and line in example["watch"]:
                 self.end(label, line, start)
-        for line, path in example["later_uses"] if worked else ():
-            self._look_up(label, line, path)
+        for line, path, keywords in example["later_uses"]:
+            if path[0] in self._names and str(line) not in example["may_fail"]:
+                self._look_up(label, line, path, keywords)
         for name in re.findall(r"(?m)^def (test\w*)\(\):", source) if worked else ():
             if source.count(f"{name}(") == 1:  # or the example has called it
                 self._try_test(label, self._names.get(name))
         return worked
 
-    def _look_up(self, label: str, line: int, path: list[str]) -> None:
-        """Report a name that a function will ask for, if its owner surely lacks it."""
-        value = self._names.get(path[0])
+    def _look_up(self, label: str, line: int, path: list[str], keywords: list[str]) -> None:
+        """Report a name that a call will ask for, if its owner surely lacks it."""
+        value = self._names[path[0]]
         for name in path[1:]:
             home = type(value).__module__
             is_plain = home not in ("builtins", "__main__") and not hasattr(value, "__getattr__")
@@ -135,6 +136,9 @@ class _Interpreter:
             except Exception as error:
                 self._latent(label, line, error)
                 return
+        for keyword in _refused(value, keywords):
+            said = f"TypeError: {path[-1]}() got an unexpected keyword argument '{keyword}'"
+            self._record(label=label, line=line, error=said, latent=True)
 
     def _try_test(self, label: str, test: Any) -> None:
         """A test that the example only defines may need anything, but not a name that is gone."""
@@ -230,6 +234,17 @@ class _Interpreter:
         roots = {str(home).partition(".")[0] for home in homes} - {"builtins", "__main__"}
         offered = [vars(sys.modules[root]).get(name) for root in roots if root in sys.modules]
         return name in roots or any(map(callable, offered))
+
+
+def _refused(function: Any, keywords: list[str]) -> list[str]:
+    """A signature that the function only declares may be narrower than what it takes."""
+    with contextlib.suppress(Exception):
+        if keywords and not hasattr(function, "__signature__"):
+            inspect = importlib.import_module("inspect")
+            taken = inspect.signature(function, follow_wrapped=False).parameters
+            if all(each.kind != each.VAR_KEYWORD for each in taken.values()):
+                return [keyword for keyword in keywords if keyword not in taken]
+    return []
 
 
 def _open_files() -> set[str]:

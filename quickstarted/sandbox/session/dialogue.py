@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 
+from quickstarted.project import NEW_PROJECT
 from quickstarted.sandbox.base import PageCommand
 from quickstarted.sandbox.session.pty import CTRL_D, ENTER, Pty
 from quickstarted.sandbox.session.questions import (
@@ -26,7 +27,6 @@ _TOGGLE = re.compile(r"\b(?:no / yes)\s*$", re.IGNORECASE)
 _PROJECT_NAME = re.compile(
     r"(?i)\b(?:project|app|site)\b.*\b(?:name|directory|folder)\b|\bname\b.*\b(?:project|app)\b"
 )
-_ANY_NAME = "my-project"
 
 
 def _is_asked_again(question: Question, last: tuple[str, str]) -> bool:
@@ -53,7 +53,7 @@ class Dialogue:
         answer = self._answers.to(question)
         is_refused = self.answered[-1:] and _is_asked_again(question, self.answered[-1])
         if not answer and is_refused and _PROJECT_NAME.search(question.stem):
-            answer = _ANY_NAME
+            answer = NEW_PROJECT
         turn = (question.text, answer)
         self._repeats = [*self._repeats, turn] if turn in self._repeats else [turn]
         if len(self._repeats) > _MAX_REPEATS or len(self.answered) >= _MAX_ANSWERS:
