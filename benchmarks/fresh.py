@@ -47,9 +47,16 @@ class Runner:
             stack.enter_context(self._registry())
             self._publish()
 
-    def first_verdict(self, package, arguments, folder):
-        """The seconds that the install and the run take together."""
+    def first_verdict(self, package, arguments, folder, *, gateway_given=False):
+        """The seconds that the install and the run take together.
+
+        `gateway_given` shows the most that a quicker build of the gateway's image could gain.
+        """
         with self._installed(package, folder) as (env, seconds):
+            if gateway_given:
+                image = docker.from_env().api.get_image(recipe_of(GATEWAY).tag)
+                list(docker.APIClient(env["DOCKER_HOST"]).load_image(image))
+                os.sync()
             run = [f"{env['UV_TOOL_BIN_DIR']}/quickstarted", *arguments]
             return seconds + timed(run, folder, env=env)
 

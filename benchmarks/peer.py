@@ -157,14 +157,15 @@ def fresh_row(title, conditions, folder, rounds):
         runner = fresh.Runner(stack, **conditions)
         packages, arguments = (runner.wheel, PEER), arguments_for("flask")
         commands = floor.commands_of(TASKS["flask"], setup=True)
-        print_row(
-            title,
-            [
-                [runner.first_verdict(each, arguments, folder) for each in packages]
-                + [runner.floor(commands, folder)]
-                for _ in range(rounds)
-            ],
-        )
+        verdict = functools.partial(runner.first_verdict, arguments=arguments, folder=folder)
+        times, given = [], []
+        for _ in range(rounds):
+            times.append([*map(verdict, packages), runner.floor(commands, folder)])
+            if conditions.get("python_base"):
+                given.append([verdict(runner.wheel, gateway_given=True), *times[-1][1:]])
+        print_row(title, times)
+        if given:
+            print_row("the same, with the gateway's image given", given)
 
 
 @contextlib.contextmanager
