@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import io
+import itertools
 import os
 import sys
 
@@ -20,13 +21,20 @@ _NOT_ON_WINDOWS = (
 )
 
 
+def _likely_workers(arguments: list[str]) -> int:
+    """One or two. A wrong guess costs only time, and more relays would hold up the imports."""
+    words = [word for argument in arguments for word in argument.split("=", 1)]
+    values = dict(itertools.pairwise(words))
+    return 1 if "1" in (values.get("--repeat", "1"), values.get("--workers")) else 2
+
+
 def _head_start(arguments: list[str]) -> contextlib.AbstractContextManager[None]:
-    """`qs run` starts its first container before it even imports the parser of its flags."""
+    """`qs run` starts its first containers before it even imports the parser of its flags."""
     if arguments[:1] != ["run"] or {"-h", "--help", "--keep-sandbox"} & set(arguments):
         return contextlib.nullcontext()
     from quickstarted.sandbox.docker.head_start import head_start
 
-    return head_start()
+    return head_start(_likely_workers(arguments))
 
 
 def _run_command(arguments: list[str]) -> int:

@@ -90,8 +90,8 @@ def test_the_relay_of_a_head_start_serves_the_first_attempt_or_is_removed(projec
     spec = SandboxSpec(task=load_task(project.task(replay=["true"])))
     with DockerBackend(SandboxOptions(), print) as backend:
         backend.image(spec.task)
-    with head_start.head_start():
-        engine, (space,) = head_start._untaken.get().result()
+    with head_start.head_start(relays=2):
+        engine, (_, _) = head_start._untaken.get().result()
     assert not engine.labelled(f"{SESSION}={engine.session}")
 
     with head_start.head_start():

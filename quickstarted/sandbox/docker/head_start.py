@@ -1,4 +1,4 @@
-"""Starts the first relay while `qs run` still imports its modules and loads its tasks.
+"""Starts the first relays while `qs run` still imports its modules and loads its tasks.
 
 A relay is the same for every task, and a sandbox cannot start before it.
 """
@@ -22,9 +22,9 @@ _untaken: ContextVar[Future[Connection] | None] = ContextVar("head_start", defau
 
 
 @contextlib.contextmanager
-def head_start() -> Iterator[None]:
-    """The first back end that is made inside takes the relay. If none does, it is removed."""
-    _untaken.set(in_background(_connect_and_start))
+def head_start(relays: int = 1) -> Iterator[None]:
+    """The first back end that is made inside takes the relays. If none does, they are removed."""
+    _untaken.set(in_background(lambda: _connect_and_start(relays)))
     try:
         yield
     finally:
@@ -34,17 +34,18 @@ def head_start() -> Iterator[None]:
 
 
 def connect() -> Connection:
-    """The engine, and the namespace of a head start, if there was one."""
+    """The engine, and the namespaces of a head start, if there was one."""
     prepared = _untaken.get()
     connection = prepared.result() if prepared else (Engine(), [])
     _untaken.set(None)
     return connection
 
 
-def _connect_and_start() -> Connection:
-    engine = Engine()
+def _connect_and_start(relays: int) -> Connection:
+    engine, spaces = Engine(), list[Namespace]()
     with contextlib.suppress(HarnessError):  # an attempt will meet it again, and report it
         if image := Images(engine, print).find(GATEWAY):
-            relay = Relay(engine, image.id)
-            return engine, [Namespace(relay, in_background(relay.start))]
-    return engine, []
+            for _ in range(relays):
+                relay = Relay(engine, image.id)
+                spaces.append(Namespace(relay, in_background(relay.start)))
+    return engine, spaces
