@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from quickstarted.plan.examples import Comment, Example, LaterUse, Statement, read_comments
+from quickstarted.plan.javascript_parser import parse
+from quickstarted.plan.javascript_transcripts import as_plain_code
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 TYPESCRIPT = frozenset({"ts", "typescript", "mts", "cts", "tsx"})
 LANGUAGES = TYPESCRIPT | {"js", "javascript", "mjs", "cjs", "jsx", "node", "es6", "ecmascript"}
@@ -35,27 +35,9 @@ _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_ide
 _LOADS = re.compile(r"""(?:\bfrom|\bimport|\brequire\(|\bimport\()\s*["']([^"']+)["']""")
 _ELSEWHERE = re.compile(r"https?:|npm:|jsr:|bun:")
 _FOR_A_BUNDLER = re.compile(r"[?!]|^virtual:|\.(?:s?css|less|vue|svelte|svg|png)$")
-_RESULT = re.compile(r"(?m)^> .*(?:\n[ \t}\]].*)*")
 _OTHER_SHEBANG = re.compile(r"#!(?!.*\bnode\b)")
 _LEFT_OUT = re.compile(r"(?<![\w.])(?:\.\.\.|…)(?![\w$(\[{.])[,;]?".encode())
 _Edit = tuple[int, int, str]  # the bytes to replace, and the new text
-
-
-@functools.cache
-def _language(typescript: bool) -> Language:
-    import tree_sitter_javascript
-    import tree_sitter_typescript
-    from tree_sitter import Language
-
-    if typescript:
-        return Language(tree_sitter_typescript.language_typescript())
-    return Language(tree_sitter_javascript.language())
-
-
-def _parse(source: bytes, typescript: bool) -> Node:
-    from tree_sitter import Parser
-
-    return Parser(_language(typescript)).parse(source).root_node
 
 
 def _walk(root: Node, stop: Sequence[str] = ()) -> Iterator[Node]:
@@ -72,15 +54,15 @@ def _text(node: Node | None) -> str:
 
 
 def read_block(rows: Sequence[str], language: str) -> Example:
-    rows = _with_output_as_comments(_without_prompts(rows))
+    rows = as_plain_code(rows)
     source = re.sub(r"\A#!.*", "", "\n".join(rows))
     data = source.encode(errors="replace")
     typescript = language in TYPESCRIPT
-    root = _parse(data, typescript)
-    if root.has_error and not (filled := _parse(_LEFT_OUT.sub(b"", data), typescript)).has_error:
+    root = parse(data, typescript)
+    if root.has_error and not (filled := parse(_LEFT_OUT.sub(b"", data), typescript)).has_error:
         data, root = _LEFT_OUT.sub(b"", data), filled
     if root.has_error and not typescript:
-        typed = _parse(data, True)
+        typed = parse(data, True)
         root, typescript = (root, False) if typed.has_error else (typed, True)
     example = Example(language="javascript", source=source, is_typescript=typescript)
     nodes = list(_walk(root))
@@ -112,40 +94,9 @@ def read_block(rows: Sequence[str], language: str) -> Example:
 
 def whole_start(rows: Sequence[str], is_typescript: bool) -> int:
     """How many rows at the top are whole statements, in a block that does not parse."""
-    root = _parse("\n".join(rows).encode(errors="replace"), is_typescript)
+    root = parse("\n".join(rows).encode(errors="replace"), is_typescript)
     broken = next((node for node in root.children if node.has_error), root)
     return broken.start_point.row
-
-
-def _without_prompts(rows: Sequence[str]) -> list[str]:
-    """In a transcript of Node's prompt, output becomes a result comment.
-
-    Where code stands above the first `>`, that sign marks a result instead.
-    """
-    first = next((row for row in rows if row.strip() and not row.startswith(("//", "$ "))), "")
-    if not first.startswith("> "):
-        return _RESULT.sub(_as_a_comment, "\n".join(rows)).split("\n")
-    return [
-        re.sub(r"^(?:>|\.\.\.) ", "", row)
-        if row.startswith(("> ", "... ")) or row.strip() in ("", "undefined")
-        else f"//=> {row}"
-        for row in rows
-    ]
-
-
-def _as_a_comment(result: re.Match[str]) -> str:
-    return "//=" + result[0].replace("\n", "\n//=> ")
-
-
-def _with_output_as_comments(rows: list[str]) -> list[str]:
-    """Some pages put a printed object or array bare at the end of the block."""
-    ends = [index for index, row in enumerate(rows) if row.strip()]
-    for above, start in reversed(list(pairwise(ends))):
-        if rows[start][0] in "{[" and re.match(r"console\.log\(.*\);?$", rows[above]):
-            is_a_value = not _parse(f"({chr(10).join(rows[start:])})".encode(), False).has_error
-            if is_a_value and "(" not in "".join(rows[start:]):
-                return [*rows[:start], *(f"//=> {row}" for row in rows[start:])]
-    return rows
 
 
 def _bound(node: Node) -> set[str]:
@@ -249,7 +200,7 @@ def _required(node: Node) -> list[str]:
 
 
 def _statement(node: Node) -> Statement:
-    own = [child for child in node.children if child.type != "comment"]
+    own = [child for child in node.children if child.type not in ("comment", ";")]
     first, last = node.start_point.row + 1, own[-1].end_point.row + 1
     if node.type == "expression_statement":
         assigns = own[0].type == "assignment_expression"

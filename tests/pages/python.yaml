@@ -84,7 +84,7 @@ a-later-example-reads-the-readers-file:
     print(list(csv.reader(["a,b"])))
     ```
     ```python
-    print(list(csv.reader(open("sales.dat"))))
+    print(list(csv.reader(open("sales.bin"))))
     ```
 a-value-from-another-section-proves-nothing:
   page: |

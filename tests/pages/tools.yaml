@@ -206,7 +206,7 @@ a-file-shows-what-came-of-a-sample:
     pip install tabulate
     ```
     ```console
-    $ tabulate --sep , people.csv -o table.txt
+    $ tabulate -o table.txt --sep , people.csv
     $ grep Grace table.txt
     7   Grace
     ```
