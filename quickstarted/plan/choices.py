@@ -14,6 +14,8 @@ from quickstarted.plan.commands import (
     NODE_MANAGERS,
     PYTHON_MANAGERS,
     calls,
+    made_files,
+    needs_a_manifest,
     needs_a_project,
     placeholders,
 )
@@ -34,6 +36,7 @@ _SETS_DOCKER_UP = re.compile(
     r"get\.docker\.|install .*\bdocker(?:\.io|-ce)\b|(?:usermod .*|newgrp )docker"
 )
 _LISTS_OPTIONS = re.compile(r" -\w(?: [A-Z_]+)?(?:, ?| ?\| ?|/)--\w| --[\w-]+(?:, ?|\||/)--?\w")
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "package.json")
 _HUGE = re.compile(r"torch|tensorflow|jax|cuda|gpu|spark|^(?:all|full|complete|dev|tests?|docs?)$")
 _FOR_THE_COMMAND = {"cli", "standard", "default", "console"}  # extras
 
@@ -242,7 +245,7 @@ def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None
     for part in parts:
         is_saved = part.kind == "file" and not part.skipped
         has_project |= is_saved
-        has_package |= is_saved and part.file.endswith(("pyproject.toml", "setup.py", "setup.cfg"))
+        has_package |= is_saved and part.file.endswith(_MANIFESTS)
         lost = ""
         for each in part.commands:
             means = each.meaning
@@ -252,16 +255,11 @@ def _skip_what_lacks_its_start(parts: Sequence[Part], has_project: bool) -> None
             if means.program == "cd" and unmade & set(means.operands) and not each.runs_as:
                 lost = "it is for a folder that a skipped command makes"
             if not part.is_chosen:
-                is_editable = (
-                    re.search(r" (?:-e|--editable) ", each.text) and "install" in each.text
-                )
-                lacks = not (has_package if is_editable else has_project) and needs_a_project(
-                    each.text
-                )
-                each.skipped = lost or NO_PROJECT * lacks
+                has_it = has_package if needs_a_manifest(each.text) else has_project
+                each.skipped = lost or NO_PROJECT * (needs_a_project(each.text) and not has_it)
             unmade.discard(means.makes)
             made = means.role == "scaffold" or means.program.endswith((" clone", " init", " new"))
-            has_package |= not each.skipped and made
+            has_package |= not each.skipped and (made or "package.json" in made_files(each.text))
             has_project |= not each.skipped and (made or ">" in each.text)
 
 

@@ -137,7 +137,10 @@ def _meaning(words: tuple[str, ...]) -> Meaning:
     reads_files = any("*" in word for word in words)
     if _MAKES_A_PROJECT & set(rest[:1]) or (_SCAFFOLDER.search(program) and not reads_files):
         names = rest[1:] if _MAKES_A_PROJECT & set(rest[:1]) else rest
-        return Meaning("scaffold", program, makes=names[0] if names else "")
+        if not (
+            rest[:1] == ["generate"] and any(is_file_name(x.removeprefix("./")) for x in names)
+        ):
+            return Meaning("scaffold", program, makes=names[0] if names else "")
     return Meaning("use", program, operands=tuple(rest))
 
 
@@ -208,7 +211,13 @@ def downloads(text: str) -> bool:
 
 
 def needs_a_project(text: str) -> bool:
-    return bool(_NEEDS_A_PROJECT.match(text.partition(" #")[0].strip()))
+    return bool(_NEEDS_A_PROJECT.match(re.split(" #|&&", text)[0].strip()))
+
+
+def needs_a_manifest(text: str) -> bool:
+    """Whether it installs the project in the current folder, or what that depends on."""
+    is_editable = re.search(r" (?:-e|--editable) ", text) and "install" in text
+    return bool(is_editable or re.match(r"(?:npm|pnpm|yarn) (?:install|i|ci) *(?:$|&&)", text))
 
 
 def ends_by_itself(text: str) -> bool:

@@ -55,10 +55,14 @@ def with_inputs_first(parts: list[Part]) -> list[Part]:
 def _needs(part: Part) -> Iterator[str]:
     for each in part.kept:
         yield from named_files(each.text)
-        if any(words[:2] == ("flask", "run") for words in calls(each.text)):
+        if any(_finds_app_py(words) for words in calls(each.text)):
             yield "app.py"
     if part.example and not part.skipped:
         yield from quoted_files(part.example.source)
+
+
+def _finds_app_py(words: tuple[str, ...]) -> bool:
+    return words[0] == "flask" and not {"--app", "-A", "--version"} & set(words)
 
 
 def quoted_files(code: str) -> list[str]:

@@ -17,6 +17,7 @@ from quickstarted.plan.naming import name_files, with_inputs_first
 from quickstarted.plan.omitted_import import supply_the_import
 from quickstarted.plan.prerequisites import with_prerequisites
 from quickstarted.plan.prose import with_prose_steps
+from quickstarted.plan.pytest_examples import with_tests_run
 from quickstarted.plan.quoted_uses import with_quoted_uses
 from quickstarted.plan.reading import BlockReader
 from quickstarted.plan.sample_project import with_a_sample_project
@@ -65,6 +66,7 @@ def make_plan(
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)
         supply_samples(parts, prose)
+        parts = with_tests_run(parts, packages)
         supply_the_import(parts, packages)
         call_the_first_function(parts)
         supply_values(parts)

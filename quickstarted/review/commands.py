@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 
-from quickstarted.events import Finding
+from quickstarted.events import Finding, Origin
 from quickstarted.plan import cues
 from quickstarted.plan.commands import made_files, named_files, stand_ins
 from quickstarted.plan.corrections import correction
@@ -52,10 +52,12 @@ def is_the_failure_shown(observed: Observed) -> bool:
 
 
 def has_found_faults(observed: Observed) -> bool:
-    """A linter that reports on the page's sample has done its job, although it exits 1."""
+    """A linter that reports on a sample has done its job, although it exits 1."""
     step, result = observed.step, observed.result
     is_a_checker = _CHECKER.search(step.typed) or any(map(_FINDING.search, step.shown))
     is_a_checker = is_a_checker and step.role == "use" and result.exit_code == 1
+    if observed.samples and result.exit_code == 1 and not result.output.strip():
+        return not observed.unknown_option  # a search that finds nothing
     is_a_report: object = re.search(
         r"\b[1-9]\d* (?:problem|error|issue|warning|file)s?\b|\.\w+:\d+:\d+", result.output
     )
@@ -109,6 +111,9 @@ def judge_interruption(progress: Progress, observed: Observed) -> Finding | None
 def _cause(progress: Progress, observed: Observed) -> Cause:
     output = observed.result.output
     cause = unknown_words.unknown_word(observed) or diagnose(output)
+    if cause.kind == Kind.API and not observed.unknown_option:  # a first error may explain it
+        first = diagnose(output.partition(cause.line)[0][-1000:])
+        cause = first if first.kind == Kind.PROJECT and "rror" in first.line else cause
     if cause.kind == Kind.OTHER:  # a later part of the line may have crashed for lack of a file
         first = diagnose(output.partition("Traceback (most")[0])
         cause = first if first.file_name and first.file_name in observed.step.typed else cause
@@ -121,7 +126,9 @@ def _cause(progress: Progress, observed: Observed) -> Cause:
     return cause
 
 
-def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> Finding:
+def _judge_on_samples(
+    progress: Progress, observed: Observed, cause: Cause, origin: Origin
+) -> Finding:
     """Our input may be at fault for anything but a word that the program does not know."""
     is_gone = cause.kind == Kind.API and not cause.is_a_missing_script
     is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
@@ -132,7 +139,8 @@ def _judge_on_samples(progress: Progress, observed: Observed, cause: Cause) -> F
     ):
         if not progress.is_early(observed.step):
             return progress.finding("friction", observed, f"this command fails: {cause.line}")
-        return progress.finding("broken", observed, cause.line * bool(observed.unknown_option))
+        said = cause.line * bool(observed.unknown_option)
+        return progress.finding("broken", observed, said, origin=origin)
     doubt = progress.doubt_about(cause) if cause.kind == Kind.MODULE else None
     if cause.kind == Kind.MACHINE and cause.name:
         doubt = progress.lacks(observed.step, cause)
@@ -145,8 +153,10 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     step, result, cause = observed.step, observed.result, _cause(progress, observed)
     if step.kind == "save" and step.file_line == 0:  # by a command of ours
         return progress.unproven(observed, f"it could not be merged into {step.file}")
+    place = progress.place_in_traceback(frames(result.output))
+    origin = place[1] if place else step.at(result.line or 1)
     if (observed.samples or step.is_synopsis) and not result.not_found:
-        return _judge_on_samples(progress, observed, cause)
+        return _judge_on_samples(progress, observed, cause, origin)
     if step.optional and (cause.kind != Kind.API or step.role == "install"):
         return progress.finding("fragment", observed, "it is optional, and failed")
     if not step.guess and (slip := next(lint.slips(step), None)):
@@ -156,8 +166,6 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     is_missing = cause.kind in (Kind.FILE, Kind.PROJECT)
     if is_missing and (finding := missing.judge_file(progress, observed, cause)):
         return finding
-    place = progress.place_in_traceback(frames(result.output))
-    origin = place[1] if place else step.at(result.line or 1)
     if doubt := _doubt(progress, step, cause, in_a_block=place is not None):
         return progress.unproven(observed, doubt.what, doubt.corrections, origin=origin)
     is_news = result.ok or bool(observed.unknown_option)

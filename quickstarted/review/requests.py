@@ -73,11 +73,13 @@ def _is_shown(observed: Observed, status: int) -> bool:
 def path_to_try(progress: Progress, step: Step) -> str | None:
     """A path that the step's server has a handler for, if the page's code shows one.
 
-    A project that is still as its scaffolder made it has a front page.
+    A project that is still as its scaffolder made it has a front page, and so has a lone file.
     """
     names = named_files(step.typed) if step.kind == "command" else []
     saved = [progress.saved[name][-1] for name in names if name in progress.saved]
     session = [x for x in progress.labels.values() if step.session and x.session == step.session]
     match = _HANDLER.search("\n".join(each.block.text for each in [step, *saved, *session]))
-    is_generated = progress.made_a_folder and not (progress.saved or progress.server_is_unsure)
-    return (match[1] or "/") if match else "/" if is_generated else None
+    is_generated = progress.made_a_folder and not progress.saved
+    finds_its_file = step.kind == "command" and not names and len(progress.saved) == 1
+    has_a_front = (is_generated or finds_its_file) and not progress.server_is_unsure
+    return (match[1] or "/") if match else "/" if has_a_front else None

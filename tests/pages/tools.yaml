@@ -210,3 +210,48 @@ a-file-shows-what-came-of-a-sample:
     $ grep Grace table.txt
     7   Grace
     ```
+flask-finds-the-example-above-it:
+  assumes: as app.py
+  page: |
+    ```sh
+    pip install flask
+    ```
+    ```python
+    from flask import Flask
+    app = Flask(__name__)
+
+    @app.cli.command()
+    def seed():
+        print("Seeded")
+    ```
+    ```sh
+    flask seed
+    ```
+a-plugins-tests-are-run:
+  assumes: had pytest run them
+  page: |
+    ```sh
+    pip install pytest-mock
+    ```
+    ```python
+    def test_clock(mocker):
+        mocker.patch("time.time", return_value=1)
+    ```
+a-plugins-fixture-has-lost-a-method:
+  gap: mocker.replace
+  page: |
+    ```sh
+    pip install pytest-mock
+    ```
+    ```python
+    def test_clock(mocker):
+        mocker.replace("time.time", return_value=1)
+    ```
+a-search-finds-nothing-in-a-sample:
+  page: |
+    ```sh
+    printf '#!/bin/sh\ngrep "$@"\n' > /usr/local/bin/seek && chmod +x /usr/local/bin/seek
+    ```
+    ```sh
+    seek needle notes.txt
+    ```

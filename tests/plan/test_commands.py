@@ -172,3 +172,7 @@ def test_two_spellings_of_an_option_are_a_synopsis():
 def test_an_import_that_only_a_bundler_resolves_is_not_run():
     example = Block(text='import Job from "acme/job?worker";\nnew Job();', language="js")
     assert "needs a bundler" in plan_of(sh("acme go"), example).entries[1].reason
+
+
+def test_a_generator_that_reads_a_file_makes_no_project():
+    assert plan_of(sh("acme generate --path ./api.json")).steps[0].role == "use"
