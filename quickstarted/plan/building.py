@@ -11,16 +11,15 @@ from typing import Any, Literal
 
 from quickstarted.events import PlanEntry
 from quickstarted.plan import commands, cues, files, python_session
+from quickstarted.plan.command_output import shown_under
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.file_uses import FileUses
 from quickstarted.plan.installing import FRESH_START
 from quickstarted.plan.kinds import PLAIN
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.steps import Doubt, Promise, Step
-from quickstarted.shell.transcript import is_comment
 
 _PROJECT_TOOL = re.compile(r"(uv|poetry|pdm) add |(pipenv) install ")
-_RESULT_COMMENT = re.compile(r"\s*# ?(?:[=-]?>|(?i:outputs?|prints):) ?(.*)")
 _Outcome = tuple[Literal["run", "save", "skip"], str]
 
 
@@ -168,7 +167,7 @@ class Builder:
             ends=means.role != "scaffold" and commands.ends_by_itself(text),
         )
         if "ignore_output" not in part.marks.flags and not self._opener:
-            step.promises += _transcript_promises(part, typed)
+            step.promises += shown_under(part, typed)
         if tool := _PROJECT_TOOL.match(text):
             self._python = f"{tool[1] or tool[2]} run python"
         elif re.search(r"\bactivate\b", text):
@@ -273,20 +272,3 @@ class Builder:
         is_code = part.block.language not in PLAIN
         if is_an_order or is_code:
             self.doubts.append(Doubt(what, (save,), text, needs_its_name=not is_an_order))
-
-
-def _transcript_promises(part: Part, typed: Typed) -> list[Promise]:
-    """What stands under a command: its output, or comments such as `# => 3`."""
-    row, rows = typed.output_row, [each for each in typed.output if not re.match("# |// ", each)]
-    if not any(map(str.strip, rows)):
-        row, rows = typed.row + typed.text.count("\n") + 1, []
-        for each in part.rows[row:]:
-            marked = _RESULT_COMMENT.match(each)
-            if not (marked or (rows and each.strip() and is_comment(each))):
-                break
-            rows.append(marked[1] if marked else each.strip()[1:])
-    if not any(map(str.strip, rows)):
-        return []
-    loose = cues.SOMETHING_LIKE.search(cues.last_sentence(part.block.before))
-    origin = replace(part.origin, line=part.lines[min(row, len(part.lines) - 1)])
-    return [Promise(origin, "\n".join(rows), "loose" if loose else "stated")]

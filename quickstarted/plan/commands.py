@@ -123,6 +123,8 @@ def _operands(words: tuple[str, ...]) -> list[str]:
 def _meaning(words: tuple[str, ...]) -> Meaning:
     program, *rest = _operands(words) or [""]
     program = "jsr" if rest[:1] == ["jsr"] else program
+    if program == "npx" and rest[:1] == ["nypm"]:  # which calls the project's own manager
+        program, rest = "npm", rest[1:]
     manager = _SAME_MANAGER.get(program, program)
     if manager in MANAGERS or manager in FOREIGN_MANAGERS:
         return _of_a_manager(words, program, manager, rest)

@@ -15,7 +15,7 @@ Certainty = Literal[
 
 _MARK = re.compile(
     r"\s*(?:[=-]{1,2}>|>{1,3}|[→⇒⇨↪⮕➔]|=(?= )|(?:(?:it|this|will|should|would|expected) )*"
-    r"(?:outputs?|prints?|logs|returns?|results?|yields|gives)\b(?: is| in)?"
+    r"(?:outputs?|prints?|logs|(?<=ll |ld )log|returns?|results?|yields|gives)\b(?: is| in)?"
     r"(?: (?:an? |the )?(?:tuple|list|dict|array|object|string)(?= [(\[{'\"]))?(?P<colon>:)?) ?",
     re.IGNORECASE,
 )
@@ -167,7 +167,8 @@ def read_comments(
         trailing = by_line.get(statement.last)
         below = [] if leads else list(_run(by_line, statement.last + 1))
         is_set_off = not (leads or below or trailing or _is_code(rows, statement.last + 1))
-        if is_set_off and _PRINTS.match(rows[statement.first - 1]):
+        is_marked = (far := by_line.get(statement.last + 2)) and _MARK.match(far.text)
+        if is_set_off and (is_marked or _PRINTS.match(rows[statement.first - 1])):
             below = list(_run(by_line, statement.last + 2))
             below = [] if below and _is_code(rows, _end(below[-1]) + 1) else below
         above = by_line.get(statement.first - 1)

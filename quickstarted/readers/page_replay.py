@@ -164,7 +164,8 @@ class _Replay:
         if step.role == "use" and self._reviewer.is_lenient(step):
             seconds = min(seconds, _LATER_EXAMPLE_SECONDS)
         result = self._terminal.replay(command, seconds=seconds)
-        if step.example and (step.promises or step.example.later_uses or not result.ok):
+        code = step.example
+        if code and (step.promises or code.later_uses or code.is_module or not result.ok):
             observed.records = self._examples.records()
         return _as_the_page_gives_it(result, observed)
 

@@ -7,7 +7,7 @@ import re
 
 from quickstarted.events import Finding, Origin
 from quickstarted.plan import cues
-from quickstarted.plan.commands import made_files, named_files, stand_ins
+from quickstarted.plan.commands import calls, made_files, named_files, stand_ins
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.steps import Doubt, Step
@@ -72,6 +72,12 @@ def has_found_faults(observed: Observed) -> bool:
     return bool(is_a_checker and (is_as_shown if step.shown else is_a_report)) and not has_broken
 
 
+def only_shows_usage(observed: Observed) -> bool:
+    """A page may name a program by itself, before it gives that any arguments."""
+    is_bare = [len(words) for words in calls(observed.step.typed)] == [1]
+    return is_bare and bool(re.match(r"(?i)\s*usage:", observed.result.output))
+
+
 def has_crashed(progress: Progress, observed: Observed) -> bool:
     """A watcher or a reloader stays up when the program that it runs dies."""
     output = observed.result.output
@@ -130,20 +136,17 @@ def _judge_on_samples(
     progress: Progress, observed: Observed, cause: Cause, origin: Origin
 ) -> Finding:
     """Our input may be at fault for anything but a word that the program does not know."""
-    is_gone = cause.kind == Kind.API and not cause.is_a_missing_script
+    step, is_gone = observed.step, cause.kind == Kind.API and not cause.is_a_missing_script
     is_the_pages = unknown_words.is_typed(cause.name, observed) or progress.is_written(cause.name)
-    if (
-        is_gone
-        and is_the_pages
-        and not (observed.step.guess or _is_passed_on(observed.step, cause))
-    ):
-        if not progress.is_early(observed.step):
+    is_the_pages |= not (cause.name or step.is_synopsis) and "argument" in cause.line
+    if is_gone and is_the_pages and not (step.guess or _is_passed_on(step, cause)):
+        if not progress.is_early(step):
             return progress.finding("friction", observed, f"this command fails: {cause.line}")
         said = cause.line * bool(observed.unknown_option)
         return progress.finding("broken", observed, said, origin=origin)
     doubt = progress.doubt_about(cause) if cause.kind == Kind.MODULE else None
     if cause.kind == Kind.MACHINE and cause.name:
-        doubt = progress.lacks(observed.step, cause)
+        doubt = progress.lacks(step, cause)
     if doubt:
         return progress.unproven(observed, doubt.what, doubt.corrections)
     return progress.lacks_the_readers_own(observed)
@@ -157,6 +160,8 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     origin = place[1] if place else step.at(result.line or 1)
     if (observed.samples or step.is_synopsis) and not result.not_found:
         return _judge_on_samples(progress, observed, cause, origin)
+    if only_shows_usage(observed):
+        return progress.finding("fragment", observed, "it only shows how the program is used")
     if step.optional and (cause.kind != Kind.API or step.role == "install"):
         return progress.finding("fragment", observed, "it is optional, and failed")
     if not step.guess and (slip := next(lint.slips(step), None)):
@@ -188,7 +193,8 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     if is_api and _is_passed_on(step, cause):
         return Doubt(f"it runs `{cause.name}`, which the page does not install")
     is_as_told = step.origin.passage and not progress.reached and (is_api or in_a_block)
-    if step.guess and not is_as_told:
+    is_its_option = is_api and cause.name.startswith("-") and cause.name in step.typed
+    if step.guess and not (is_as_told or (is_its_option and not step.origin.passage)):
         return Doubt(step.guess)
     for blank in stand_ins(step.typed):
         if not is_api or blank in cause.line:
@@ -254,6 +260,8 @@ def _is_supplied(progress: Progress, step: Step) -> bool:
 
 def _is_proof_by_itself(progress: Progress, step: Step, cause: Cause, in_a_block: bool) -> bool:
     """After the first result, the failure must lie in what the page gives at this step."""
+    if progress.lacks_only_its_ending(cause.file_name):
+        return True
     if progress.may_be_outdated(step) or cause.kind in (Kind.NAME, Kind.FILE, Kind.PROJECT):
         return False
     runs_a_block = any(name in progress.saved for name in named_files(step.typed))

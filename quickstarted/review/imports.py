@@ -53,8 +53,6 @@ def judge_a_name(progress: Progress, step: Step, cause: Cause, error: Record) ->
         return "fragment", f"it needs {own[1]}, which the page does not supply"
     if is_gone and not is_outdated:
         return "broken", cause.line
-    if "Did you mean to import" in error.error and "node_modules" in cause.line:
-        return "fragment", "its import has no file ending, which only a bundler allows"
     return None
 
 

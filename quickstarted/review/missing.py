@@ -95,7 +95,8 @@ def judge_program(progress: Progress, observed: Observed, program: str) -> Findi
     is_odd = _LIKE_OUTPUT.search(unquoted_parts(step.typed).partition(" #")[0])
     if is_odd or not re.fullmatch(r"[a-z][\w.-]*", program) or cues.output_certainty(step.block):
         return progress.unproven(observed, "that line may be output, and no command")
-    if progress.reached or not progress.page_installs:
+    installs = (x for x in progress.steps_before(step) if x.role == "install")
+    if progress.reached or not (progress.page_installs and any(installs)):
         return progress.unproven(observed, f"the page does not install `{program}`", [install])
     return broken
 
@@ -103,6 +104,8 @@ def judge_program(progress: Progress, observed: Observed, program: str) -> Findi
 def _has_another_name(progress: Progress, step: Step, name: str) -> bool:
     """Whether the page has made a file that is plainly the one which this step lacks."""
     suffix, steps = PurePosixPath(name).suffix, progress.steps_before(step)
+    if progress.lacks_only_its_ending(name):
+        return True
     if steps and steps[-1].kind == "save" and PurePosixPath(steps[-1].file).suffix == suffix != "":
         return True
     used = " ".join(each.typed for each in progress.plan.steps if each.kind == "command")

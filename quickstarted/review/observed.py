@@ -32,6 +32,7 @@ class Record:
     shown: bool = False  # and it names the exception
     exits: bool = False  # the program chose to end, with a status that is not 0
     latent: bool = False  # it would happen in a function that nothing has called yet
+    needs_a_bundler: bool = False  # Node refused an import, which ran as a bundler takes it
     importable: bool = False  # the name that is missing is a module's, or one that a module offers
 
     @property

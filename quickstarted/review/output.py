@@ -95,7 +95,8 @@ def compare(shown: str, actual: str, varies: Varies) -> Comparison:
     wanted = _unquoted(literal) if is_a_string else wanted
     found = _compare_text(wanted, got)
     if is_a_string and found[0] == Match.UNLIKE and "\n" not in wanted + got and _ANY not in got:
-        found = (Match.DIFFERS, 0, 0) if set(_words(wanted)) & set(_words(got)) else found
+        is_alike = set(_words(wanted.lower())) & set(_words(got.lower()))
+        found = (Match.DIFFERS, 0, 0) if is_alike else found
     if found[0] == Match.UNLIKE and not varies.in_a_terminal:
         found = _one_other_row(wanted, got) or found
     rows = list(without_colour(actual).strip().split("\n"))

@@ -206,6 +206,10 @@ class Progress:
             word.search(x.block.text) for each in self.saved.values() for x in each
         )
 
+    def lacks_only_its_ending(self, name: str) -> bool:
+        """Node adds no `.js` to an import."""
+        return f"{name}.js" in self.saved
+
     def forget_doubts_about(self, file: str) -> None:
         """The file has been saved whole, so what was left out of it before no longer matters."""
         self.doubts = [each for each in self.doubts[-_MOST_DOUBTS:] if each.file != file]

@@ -96,7 +96,7 @@ def by_line(step: Step, records: Sequence[Record]) -> dict[int, list[Record]]:
     label, found = label_of(step), dict[int, list[Record]]()
     failed = {each.line for each in records if each.error and each.label == label}
     for each in records:
-        if each.label == label and not each.error and each.line not in failed:
+        if each.label == label and each.line and not each.error and each.line not in failed:
             found.setdefault(each.line, []).append(each)
     return found
 
@@ -163,11 +163,9 @@ def of_a_command(observed: Observed, block_output: str) -> Iterator[Outcome]:
             and len(lines) == 1
             and len(promise.text.split()) == len(output.split())
         ):
-            found = (
-                Comparison(Match.DIFFERS, 0, output)
-                if promise.certainty == "stated" and "§" not in TERMINAL.masked(output)
-                else found
-            )
+            is_output = promise.certainty == "stated" or _resembles(promise.text, output)
+            if is_output and "§" not in TERMINAL.masked(output):
+                found = Comparison(Match.DIFFERS, 0, output)
         yield from _outcome(
             promise, replace(found, printed=found.printed or output), observed, is_steady=True
         )
@@ -175,7 +173,7 @@ def of_a_command(observed: Observed, block_output: str) -> Iterator[Outcome]:
 
 def _is_the_installed_version(promise: Promise, step: Step) -> bool:
     code = step.example.source if step.example else ""
-    is_given = re.search(r"""["']v?\d+\.\d""", code)
+    is_given = re.search(r"""["'][v<>=~^ ]*\d+\.\d""", code)
     shows_one = re.search(r"\d\.\d|\(\d+, \d", promise.text)
     return "version" in code.lower() and bool(shows_one) and not is_given
 

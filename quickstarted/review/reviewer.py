@@ -51,6 +51,7 @@ class Reviewer:
         self._has_prepared = False
         self._has_installed = False
         self._has_a_result = False
+        self._needs_a_bundler = False  # which is said once
         self._endless: set[tuple[str, ...]] = set()  # commands that are not worth another wait
         self._awaits_a_command = False  # a program was saved, and a command is yet to run it
         self._lost_section: tuple[str, ...] | None = None  # its project was not made or entered
@@ -118,8 +119,14 @@ class Reviewer:
         is_result = self._after_a_success(observed, is_about_it, shows=bool(outcomes))
         return [
             progress.finding("worked", observed, is_result=is_result, compared=len(outcomes)),
-            *(progress.finding("friction", observed, why) for why in lint.mistakes(step)),
+            *(progress.finding("friction", observed, why) for why in self._mistakes(observed)),
         ]
+
+    def _mistakes(self, observed: Observed) -> Iterator[str]:
+        yield from lint.mistakes(observed.step)
+        if not self._needs_a_bundler and any(each.needs_a_bundler for each in observed.records):
+            self._needs_a_bundler = True
+            yield "its import works with a bundler, but Node alone refuses it"
 
     def _after_a_success(self, observed: Observed, is_about_it: bool, *, shows: bool) -> bool:
         """Whether the step is a result. `shows`: its output was compared with the page's."""
@@ -153,7 +160,8 @@ class Reviewer:
         if step.role == "use":
             is_unknown = bool(observed.result.not_found) and failure.kind != "broken"
             is_another_tool = is_unknown and not self._subject.is_named_in(step.typed)
-            return not is_an_attempt or step.is_synopsis or step.optional or is_another_tool
+            is_a_sketch = step.is_synopsis or commands.only_shows_usage(observed)
+            return not is_an_attempt or is_a_sketch or step.optional or is_another_tool
         means = meaning(step.typed)
         is_a_download = (means.manager and step.role != "prepare") or means.program == "git clone"
         return bool(is_a_download) and self._has_installed

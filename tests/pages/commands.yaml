@@ -386,3 +386,17 @@ a-syntax-error-quotes-only-the-page:
     ```sh
     touch notes (draft)
     ```
+a-comment-under-the-last-command-is-its-output:
+  gap: Hello john
+  page: |
+    ```sh
+    python3 -c "print('Greetings john!')"
+    # Hello john!
+    ```
+a-comment-under-the-last-command-is-a-remark:
+  compared: 0
+  page: |
+    ```sh
+    python3 -c "print('Greetings john!')"
+    # That is all there is to it
+    ```

@@ -331,3 +331,54 @@ a-long-array-is-cut-short-by-node:
     ```js
     console.log([...Array(200).keys()]); // [0, 1, ..., 199]
     ```
+a-marked-result-stands-below-a-blank-line:
+  gap: Will result in
+  page: |
+    ```js
+    "manual of style".replace(/\b[ms]/g, (x) => x.toUpperCase())
+
+    // Will result in:
+    // "Manual Of Style"
+    ```
+a-comment-says-what-will-be-logged:
+  gap: will log 4500000
+  page: |
+    ```js
+    console.log(75 * 60) // will log 4500000
+    ```
+a-later-saved-file-imports-without-an-ending:
+  gap: node b.mjs
+  page: |
+    ```js
+    console.log(1);
+    ```
+    # Two files
+    Create `a.js`:
+    ```js
+    export const a = 1;
+    ```
+    Create `b.mjs`:
+    ```js
+    import { a } from "./a";
+    ```
+    ```sh
+    node b.mjs
+    ```
+imports-that-only-a-bundler-takes:
+  friction: import chunk
+  compared: 1
+  page: |
+    ```sh
+    npm install lodash
+    ```
+    ```js
+    import chunk from "lodash/chunk";
+    import _, { sum } from "lodash";
+    _.flatten(chunk([sum([1, 2])])); // => [3]
+    ```
+a-promise-prints-another-value:
+  gap: ALICE
+  page: |
+    ```js
+    Promise.resolve("Alice").then(console.log); // outputs 'ALICE'
+    ```

@@ -255,3 +255,25 @@ a-search-finds-nothing-in-a-sample:
     ```sh
     seek needle notes.txt
     ```
+the-only-install-is-for-a-later-step:
+  untested: does not install `forgemaker`
+  page: |
+    ```sh
+    forgemaker setup builddir
+    ```
+    For tables:
+    ```sh
+    pip install tabulate
+    ```
+a-program-is-first-named-by-itself:
+  coverage: 1 fragment
+  page: |
+    ```sh
+    pip install pyfiglet
+    ```
+    ```sh
+    pyfiglet
+    ```
+    ```sh
+    pyfiglet Hello
+    ```

@@ -17,7 +17,8 @@ const MAX_VALUE = 4000;
 const QUIET_MS = 4000; // an example that only has timers and watchers left is then taken as done
 const WAITS = /Timeout|FSEvent|StatWatcher|TCPSocket|UDP|MessagePort|Signal/;
 const STANDS_BY = /TCPServer|TTY|Pipe/;
-const IMPORT = /^import\b[^"']*["']([@\w][^"':]*)["']/gm;
+const IMPORT = /^import\b([^"'(]*)["']([^"']+)["']/gm;
+const NOT_RESOLVED = ["ERR_MODULE_NOT_FOUND", "ERR_UNSUPPORTED_DIR_IMPORT"];
 const STOPPED = Symbol("the example has failed, and that is on record");
 const labels = new Map(); // the file of an example: its label
 let job, example, failures = 0, printed = "";
@@ -64,10 +65,12 @@ globalThis.__qs = {
   names: {},
   begin: () => printed.length,
   end(line, start, value) {
-    const { label } = example, text = printed.slice(start, start + MAX_VALUE);
-    const mayFail = line in example.may_fail;
-    const note = (result) =>
-      record({ label, line, printed: text, forms: formsOf(result), empty: result === undefined });
+    const { label } = example, since = () => printed.slice(start, start + MAX_VALUE);
+    const mayFail = line in example.may_fail, atOnce = since();
+    const note = (result) => {
+      const empty = result === undefined; // as after `.then(console.log)`
+      record({ label, line, printed: empty ? since() : atOnce, forms: formsOf(result), empty });
+    };
     if (util.types.isPromise(value)) value.then(note, (error) => report(error, line, mayFail));
     else note(value);
   },
@@ -124,28 +127,31 @@ function withoutTypes(program) {
   }
 }
 
-// A bundler adds the endings that Node's imports need, so an import that even it lacks comes first.
-function evenWithABundler(error, program) {
-  const imports = /Did you mean to import/.test(error?.message) ? program.matchAll(IMPORT) : [];
-  try {
-    for (const [, name] of imports) __qs.require.resolve(name);
-  } catch (missing) {
-    return missing;
-  }
-  return error;
+// Node refuses some imports that a bundler or TypeScript's compiler takes, before anything has run.
+// This gives the program with the import that it refused in a form that it takes.
+function asBundled(error, program) {
+  const commonJs = /requested module '(.+)' is a CommonJS module/.exec(error?.message)?.[1];
+  if (!commonJs && !NOT_RESOLVED.includes(error?.code)) return program;
+  return program.replace(IMPORT, (all, names, from) => {
+    if (commonJs) return from === commonJs && names.includes("{") ? required(names, from) : all;
+    const file = ["", ".ts"].map((ending) => resolved(from + ending)).find(Boolean);
+    const isAPart = /^(?:\.|(?:@[^/]+\/)?[^@/]+\/)/.test(from);
+    return file && isAPart ? `import${names}${JSON.stringify(pathToFileURL(file))}` : all;
+  });
 }
 
-// Node cannot import every name of a CommonJS module, as the code from TypeScript's compiler can.
-// It refuses before anything has run.
-function withRequire(error, program) {
-  const name = /requested module '(.+)' is a CommonJS module/.exec(error?.message)?.[1];
-  const changed = program.replace(/^import *\{([^}]*)\} *from *["'](.+)["']/gm, (all, list, from) => {
-    if (from !== name) return all;
-    const names = list.replace(/\btype [\w$ ]+,?/g, "").replaceAll(" as ", ":");
-    const own = names.replace(/[\w$]+:|\s/g, "");
-    return `var {${names}}=__qs.require("${name}");__qs.required({${own}})`;
-  });
-  return changed !== program && changed;
+function required(names, from) {
+  const [, whole, list] = /([\w$]*)\s*,?\s*\{([^}]*)/.exec(names);
+  const pattern = list.replace(/\btype [\w$ ]+,?/g, "").replaceAll(" as ", ":");
+  const own = pattern.replace(/[\w$]+:|\s/g, ""), module = `__qs.require("${from}")`;
+  const first = whole && `var ${whole}=${module}.default??${module};`;
+  return `${first}var {${pattern}}=${module};__qs.required({${own}})`;
+}
+
+function resolved(name) {
+  try {
+    return __qs.require.resolve(name);
+  } catch {}
 }
 
 // The file has to stand in the reader's folder, to find the packages that are installed there.
@@ -161,9 +167,12 @@ async function load(part) {
     if (part.is_module) await import(pathToFileURL(file));
     else __qs.require(file);
   } catch (error) {
-    const program = part.is_typescript && withRequire(error, part.program);
-    if (program) return __qs.loaded(), load({ ...part, program });
-    if (error !== STOPPED) report(evenWithABundler(error, part.program), 0, false);
+    const program = asBundled(error, part.program);
+    if (program !== part.program) {
+      if (!part.is_typescript) record({ line: 0, needs_a_bundler: true });
+      return __qs.loaded(), load({ ...part, program });
+    }
+    if (error !== STOPPED) report(error, 0, false);
   }
   __qs.loaded();
   for (const [key, read] of Object.entries(__qs.names)) {
