@@ -13,6 +13,7 @@ from quickstarted.events import PlanEntry
 from quickstarted.plan import commands, cues, files, python_session
 from quickstarted.plan.command_output import shown_under
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.examples import is_data
 from quickstarted.plan.file_uses import FileUses
 from quickstarted.plan.installing import FRESH_START
 from quickstarted.plan.kinds import PLAIN
@@ -259,7 +260,10 @@ class Builder:
         elsewhere = previous.block.headings != part.block.headings and part.certainty != "stated"
         if elsewhere or "ignore_output" in previous.marks.flags | part.marks.flags:
             return "sample output"
-        step.promises.append(Promise(part.origin, "\n".join(part.rows), part.certainty))
+        text = "\n".join(part.rows)
+        is_a_value = step.example and not step.promises and is_data(text)
+        line = step.example.value_line if step.example and is_a_value else 0
+        step.promises.append(Promise(part.origin, text, part.certainty, line))
         step.shown = step.shown or tuple(part.rows)
         return "sample output of the step before"
 

@@ -20,6 +20,7 @@ from quickstarted.plan.commands import (
     placeholders,
 )
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.kinds import is_misspelt
 from quickstarted.plan.parts import Part, Typed
 from quickstarted.plan.prose import NEWEST_FOLDER
 from quickstarted.plan.steps import Doubt
@@ -168,12 +169,20 @@ def _skip_other_managers(parts: Sequence[Part]) -> None:
             and words & packages
         ):
             each.skipped = "an alternative that needs Docker"
-        elif (means.manager == "script" or means.program == "git clone") and (
-            words | {re.sub(r"^(?:python|node)-|-(?:py|js)$", "", word) for word in words}
-        ) & packages:
+        elif (
+            (means.manager == "script" or means.program == "git clone")
+            and (words | {re.sub(r"^(?:python|node)-|-(?:py|js)$", "", word) for word in words})
+            & packages
+        ) or (means.operands[:1] == ("install",) and _is_another_installer(each, packages)):
             each.skipped = "an alternative to the package"
         elif means.manager == "apt" and packages:
             each.guess = "the names of system packages differ from one release to the next"
+
+
+def _is_another_installer(each: Typed, packages: frozenset[str]) -> bool:
+    """A manager that we do not know. One that is a letter off a known one is a slip."""
+    program, names = each.meaning.program, set(each.meaning.operands[1:])
+    return bool(names) and names <= packages - {program} and not is_misspelt(program, 0.8)
 
 
 def _skip_repeats(parts: Sequence[Part]) -> None:
@@ -224,6 +233,8 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
             is_for_its_command = not means.extras or _FOR_THE_COMMAND & set(means.extras)
             signs += [f"${name}" for name in means.packages if is_for_its_command]
             wanted = any(last_seen.get(sign, -1) >= index for sign in signs) or not names
+            code = " ".join(x.block.text for x in parts[index : index + 9] if x.example).lower()
+            wanted |= any(len(x) > 4 and x.removesuffix("s") in code for x in means.extras)
             below = (
                 x for x in parts[index + 1 : index + 2] if x.block.headings == part.block.headings
             )

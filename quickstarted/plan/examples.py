@@ -82,6 +82,7 @@ class Example:
     unused_imports: frozenset[str] = frozenset()
     later_uses: Sequence[LaterUse] = ()
     shown: Sequence[Shown] = ()
+    value_line: int = 0  # of its last statement, if that is an expression and nothing prints
     may_fail: Mapping[int, str] = field(default_factory=dict)  # line: the error shown, if any
     acts: bool = False  # it calls something, and does not only import or define
     only_declares: bool = False  # it calls nothing but decorators
@@ -154,6 +155,14 @@ class Comment:
 
 def is_data(text: str) -> bool:
     return bool(_DATA.match(text.strip().partition("\n")[0]))
+
+
+def value_line(statements: Sequence[Statement], rows: Sequence[str]) -> int:
+    """The statement whose value a block below the example may show."""
+    last = max(statements, key=lambda each: (each.last, -each.first), default=None)
+    prints = any(re.search(r"print|console\.|\blog|stdout", row) for row in rows)
+    is_a_value = last and last.kind == "expression" and not rows[last.first - 1][:1].isspace()
+    return last.first if last and is_a_value and not prints else 0
 
 
 def read_comments(

@@ -7,7 +7,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from quickstarted.plan.examples import Comment, Example, LaterUse, Statement, read_comments
+from quickstarted.plan.examples import (
+    Comment,
+    Example,
+    LaterUse,
+    Statement,
+    read_comments,
+    value_line,
+)
 from quickstarted.plan.javascript_parser import parse
 from quickstarted.plan.javascript_transcripts import as_plain_code
 
@@ -84,9 +91,9 @@ def read_block(rows: Sequence[str], language: str) -> Example:
         statements = [
             node for node in nodes if node.type in ("expression_statement", *_DECLARATIONS)
         ]
-        example.shown, example.may_fail = read_comments(
-            list(map(_statement, statements)), list(_comments(nodes, data)), rows
-        )
+        spans = list(map(_statement, statements))
+        example.value_line = value_line(spans, rows)
+        example.shown, example.may_fail = read_comments(spans, list(_comments(nodes, data)), rows)
         example.later_uses = list(_later_uses(example, nodes))
         example.program = _edited(data, [*edits, *_hooks(example, statements, edits)])
     return example
@@ -219,7 +226,7 @@ def _comments(nodes: list[Node], data: bytes) -> Iterator[Comment]:
 
 def _hooks(example: Example, statements: list[Node], dropped: list[_Edit]) -> Iterator[_Edit]:
     """Report each promised value, and each top-level statement that throws."""
-    watched = {shown.line for shown in example.shown}
+    watched = {example.value_line, *(shown.line for shown in example.shown)}
     gone = {start for start, end, _ in dropped if end > start}
     for node in statements:
         line, start = node.start_point.row + 1, node.start_byte

@@ -21,6 +21,7 @@ from quickstarted.plan.examples import (
     Shown,
     Statement,
     read_comments,
+    value_line,
 )
 
 LANGUAGES = words_of(
@@ -48,8 +49,10 @@ def read_block(rows: Sequence[str]) -> Example:
         example.problem = "it is not complete Python"
     else:
         example.later_uses = list(_later_uses(tree, example))
+        statements = list(_statements(tree))
+        example.value_line = value_line(statements, rows)
         example.shown, example.may_fail = read_comments(
-            list(_statements(tree)), list(_comments(source, tree)), rows
+            statements, list(_comments(source, tree)), rows
         )
     return example
 

@@ -43,9 +43,10 @@ class Mismatches:
         step = outcome.observed.step
         if is_answered or not self._is_supplied(step):
             return
+        is_at_the_top = not self._progress.reached or self._progress.follows_the_first_result(step)
         if outcome.match == Match.DIFFERS and (self._progress.is_early(step) or _is_plain(outcome)):
             self._sure.add(id(outcome))
-        elif not self._progress.reached or self._progress.follows_the_first_result(step):
+        elif is_at_the_top and _brackets(outcome.printed) <= _brackets(outcome.shown):
             self._sure_if_literal.add(id(outcome))
 
     def _is_supplied(self, step: Step) -> bool:
@@ -106,6 +107,11 @@ class Mismatches:
                 if first and second:
                     steady[id(outcome)] = first == second
         return steady
+
+
+def _brackets(text: str) -> set[str]:
+    """Where the output has other kinds than the page, the page has a notation of its own."""
+    return set(text) & set("([{<")
 
 
 def _is_plain(outcome: Outcome) -> bool:

@@ -84,9 +84,9 @@ def of_an_example(observed: Observed, unsteady: set[int]) -> Iterator[Outcome]:
         elif found_value := _of_a_statement(
             promise, values.get(promise.line, []), observed, varies
         ):
-            spanned = range(
-                promise.line, max(promise.line, promise.origin.line - step.lines[0] + 1) + 1
-            )
+            is_inside = promise.origin.block == step.origin.block
+            last = promise.origin.line - step.lines[0] + 1 if is_inside else len(step.lines)
+            spanned = range(promise.line, max(promise.line, last) + 1)
             yield from _outcome(
                 promise, found_value, observed, is_steady=not unsteady.intersection(spanned)
             )

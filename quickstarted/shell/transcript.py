@@ -23,6 +23,9 @@ _MAY_GO_ON = re.compile(r"""["'`({]|(?:\||&&) *(?:#.*)?$|\b(?:if|for|while|until
 _MAY_END = re.compile(r"""["'`)}]|\b(?:fi|done|esac)\b""")
 _GOES_ON = re.compile(r"(?:\\|\||&&) *$")
 _STRAY_FLAG = re.compile(r" +--?[a-z][\w-]*(?:[= ]\S|$)")
+_CONTINUES = re.compile(
+    r"^(?:(?:heredoc|[db]?quote|pipe|cmd(?:and|or|subst)|for|if|then) ?)*>(?: |$)"
+)
 _COMMENT = re.compile(r"\s*(?:#|// |$)")
 
 
@@ -87,7 +90,7 @@ class _Transcript:
         self._rows = rows
         self._root = root
         self._first = prompt_of(rows)
-        self._last_at = {row.removeprefix("> ").strip(): at for at, row in enumerate(rows)}
+        self._last_at = {_CONTINUES.sub("", row).strip(): at for at, row in enumerate(rows)}
 
     def typed_from(self, row: str) -> int | None:
         """Where the command starts, if the row has a prompt like the block's first."""
@@ -109,8 +112,8 @@ class _Transcript:
             not (_GOES_ON.search(line) or _MAY_GO_ON.search(line)) or is_complete(line)
         ):
             return [line]
-        marked = takewhile(lambda row: row == ">" or row.startswith("> "), self._from(start))
-        if prompted and (typed := self._complete(line, start, (row[2:] for row in marked))):
+        marked = (_CONTINUES.sub("", x) for x in takewhile(_CONTINUES.match, self._from(start)))
+        if prompted and (typed := self._complete(line, start, marked)):
             return typed
         if typed := self._complete(line, start, self._from(start)):
             return typed

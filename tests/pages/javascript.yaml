@@ -382,3 +382,22 @@ a-promise-prints-another-value:
     ```js
     Promise.resolve("Alice").then(console.log); // outputs 'ALICE'
     ```
+a-block-shows-the-value-of-the-last-expression:
+  gap: a and c
+  page: |
+    ```js
+    ["a", "b"].join(" and ");
+    ```
+    Returns:
+    ```js
+    'a and c';
+    ```
+a-page-has-its-own-notation-for-an-object:
+  friction: Point(1, 2)
+  page: |
+    ```js
+    class Point { x = 1; y = 2; length = 2.2; name = "p"; kind = "flat" }
+    new Point().x; // => 1
+    new Point().y; // => 2
+    new Point(); // => Point(1, 2)
+    ```

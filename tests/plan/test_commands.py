@@ -176,3 +176,17 @@ def test_an_import_that_only_a_bundler_resolves_is_not_run():
 
 def test_a_generator_that_reads_a_file_makes_no_project():
     assert plan_of(sh("acme generate --path ./api.json")).steps[0].role == "use"
+
+
+def test_an_install_with_an_unknown_manager_is_an_alternative():
+    assert commands(sh("pip install acme\nzorpm install acme")) == ["pip install acme"]
+
+
+def test_an_extra_is_installed_if_a_name_in_an_example_has_it():
+    example = Block(text="import acme\nacme.ImageWriter()", language="python")
+    blocks = sh("pip install acme"), sh("pip install 'acme[images]'"), example
+    assert "pip install 'acme[images]'" in commands(*blocks)
+
+
+def test_zsh_names_what_a_continuation_prompt_waits_for():
+    assert commands(sh("% cat <<EOF\nheredoc> a\nheredoc> EOF\na")) == ["cat <<EOF\na\nEOF"]
