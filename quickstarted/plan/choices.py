@@ -204,11 +204,21 @@ def _skip_repeats(parts: Sequence[Part]) -> None:
             previous
             and previous.meaning.role == means.role != "use"
             and cues.ALTERNATIVE.match(lead)
+            and not _is_the_last_offer(each, previous, parts)
         ):
             by_registry = [x.meaning.manager in REGISTRY_MANAGERS for x in (previous, each)]
             (previous if by_registry == [False, True] else each).skipped = "an alternative"
         if not each.skipped:
             previous = each
+
+
+def _is_the_last_offer(each: Typed, previous: Typed, parts: Sequence[Part]) -> bool:
+    """Its "or" may answer an install of the same package that was itself left out."""
+    wanted = set(each.meaning.packages) - set(previous.meaning.packages)
+    dropped = (x for part in parts for x in part.commands if x.skipped) if wanted else ()
+    return each.meaning.manager == previous.meaning.manager and any(
+        wanted & set(x.meaning.packages) for x in dropped
+    )
 
 
 def _skip_optional_installs(parts: Sequence[Part]) -> None:
@@ -240,7 +250,11 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
             )
             wanted |= any(y.meaning.role == "use" for x in below for y in x.kept)
             is_for_some = cues.CONDITIONAL.match(cues.last_sentence(part.block.before))
-            if means.is_pinned and (is_for_some or not new) and not part.is_chosen:
+            others = (x.meaning.packages for _, x in _typed(parts) if x is not each)
+            is_a_repeat = means.is_pinned and (
+                not new or (is_for_some and any(new & set(x) for x in others))
+            )
+            if is_a_repeat and not part.is_chosen:
                 each.skipped = "another version than the one installed"
             elif optional and not part.is_chosen:
                 each.optional = True

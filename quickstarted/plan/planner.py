@@ -14,7 +14,7 @@ from quickstarted.plan.installing import (
     with_local_programs,
 )
 from quickstarted.plan.naming import name_files, with_inputs_first
-from quickstarted.plan.omitted_import import supply_the_import
+from quickstarted.plan.omitted_import import supply_a_global, supply_imports_from_prose
 from quickstarted.plan.prerequisites import with_prerequisites
 from quickstarted.plan.prose import with_prose_steps
 from quickstarted.plan.pytest_examples import with_tests_run
@@ -63,11 +63,12 @@ def make_plan(
     parts = with_inputs_first(parts)
     parts = with_installs(parts, [] if prepared else list(own), prose)
     packages = choices.installed_packages(parts)  # the page's own, without its prerequisites
+    supply_imports_from_prose(parts, prose)
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)
         supply_samples(parts, prose)
         parts = with_tests_run(parts, packages)
-        supply_the_import(parts, packages)
+        supply_a_global(parts, packages)
         call_the_first_function(parts)
         supply_values(parts)
         parts = with_prerequisites(parts, prose)

@@ -98,7 +98,10 @@ class _ProseReader:
         below = nearest.kept if nearest and nearest.block.headings == part.block.headings else []
         self._use_follows = any(each.meaning.role == "use" for each in below)
         for text in _LINE_OF_ITS_OWN.findall(part.block.text):
-            if self._is_step(text, f"Run `{text}`") and not is_aside:
+            is_its_tool = meaning(text).program in self._shell.installed and not placeholders(text)
+            if is_its_tool and not (is_aside or text in self._typed or self._has_used):
+                yield replace(self._command(part, text), guess="")
+            elif self._is_step(text, f"Run `{text}`") and not is_aside:
                 yield self._command(part, text)
         for sentence in cues.sentences(part.block.text.replace("\n", " ")):
             if any(text in sentence for text in part.marks.skip_line):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-import struct
-import zlib
 from pathlib import PurePosixPath
 
+from quickstarted.plan.sample_binaries import WRITERS
 from quickstarted.project import NEW_PROJECT
 
 _NOTEBOOK = {"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
@@ -57,43 +56,15 @@ _TEXTS = {
     "ipynb": json.dumps(_NOTEBOOK),
 }
 _BY_ENDING = {ending: text for names, text in _TEXTS.items() for ending in names.split()}
-_PICTURES = ("png", "jpg", "jpeg")  # libraries go by the content, so a PNG does for all
 TEXT_ENDINGS = frozenset(_BY_ENDING) - {"log"}
-ENDINGS = frozenset({*_BY_ENDING, *_PICTURES, "pdf"})
-
-
-def _png() -> bytes:
-    """A grey square."""
-    header = struct.pack(">IIBBBBB", 64, 64, 8, 2, 0, 0, 0)
-    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress((b"\0" + b"\x80" * 192) * 64), b"IEND")
-    framed = (struct.pack(f">I{len(x)}sI", len(x) - 4, x, zlib.crc32(x)) for x in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
-
-
-def _pdf() -> bytes:
-    """One page with one word."""
-    font = "<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    drawing = "BT /F1 12 Tf 20 50 Td (Hello) Tj ET"
-    objects = (
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 100]/Contents 4 0 R/Resources{font}>>",
-        f"<</Length {len(drawing)}>>\nstream\n{drawing}\nendstream",
-    )
-    text, table = "%PDF-1.4\n", "xref\n0 5\n0000000000 65535 f \n"
-    for number, each in enumerate(objects, 1):
-        table += f"{len(text):010} 00000 n \n"
-        text += f"{number} 0 obj\n{each}\nendobj\n"
-    return f"{text}{table}trailer\n<</Size 5/Root 1 0 R>>\nstartxref\n{len(text)}\n%%EOF\n".encode()
+ENDINGS = frozenset({*_BY_ENDING, *WRITERS})
 
 
 def content_of(name: str) -> bytes:
     """For most languages, an empty file is a valid one."""
     ending = PurePosixPath(name).suffix[1:]
-    if ending in _PICTURES:
-        return _png()
-    if ending == "pdf":
-        return _pdf()
+    if ending in WRITERS:
+        return WRITERS[ending]()
     file = PurePosixPath(name).name
     specs = (json.dumps(x) for pattern, x in _SPECS.items() if re.fullmatch(pattern, file.lower()))
     text = _BY_NAME.get(file) or next(specs, "") or _BY_ENDING.get(ending)

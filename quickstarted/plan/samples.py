@@ -34,13 +34,13 @@ _NOT_AN_INPUT = re.compile(
 _ASKS_FOR = re.compile(
     r"(?i)\b(?:create|save|write|put|paste|download|add (?:th\w+|it|a (?:new )?(?:file|`)))"
 )
-_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g|pdf)\b")
+_READS = re.compile(r"(?i)open|read|load|parse|from_?(?:file|path)|\.(?:png|jpe?g|pdf|docx)\b")
 _WRITES = re.compile(
     r"""(?i)write|save|dump|\bto_?(?:file|[a-z]+\()|["'][wax]b?\+?["']|import|require"""
 )
-_NOT_TEXT = words_of(
-    "zip gz tar xlsx xls docx pptx parquet db sqlite mp3 mp4 wav gif webp tif tiff h5 nc pkl npy "
-    "bin ttf otf wasm com org io net"
+_UNWRITTEN = words_of(
+    "gz tar xls pptx parquet mp3 mp4 gif webp tif tiff h5 nc pkl npy bin ttf otf wasm "
+    "com org io net"
 )
 _SOME_PATH = re.compile(r"(?<![\w/.-])(?:\.?/)?((?:some/)?path/to(?:/[\w.*-]+)*)/?")
 _GLOB = re.compile(r"(?<![\w/*.-])(?:\./)?((?:\w[\w-]*/)*)(?:\*\*/)?\*\.\{?(\w+)")
@@ -187,7 +187,7 @@ def _of_an_example(part: Part) -> Iterator[str]:
     for line, name in ((x, y) for x in lines for y in quoted_files(x)):
         written.update([name] if _WRITES.search(line) else ())
         is_read = _READS.search(line) or ("path/to/" in name and not shows)
-        is_known = PurePosixPath(name).suffix[1:] not in _NOT_TEXT
+        is_known = PurePosixPath(name).suffix[1:] not in _UNWRITTEN
         is_input = not _NOT_AN_INPUT.search(name) or name.startswith("/path/to/")
         if is_read and is_known and is_input and name not in written:
             yield name

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 
+SERVICES = "mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache"
 _MOST_CHARS = 6000
 
 

@@ -12,7 +12,7 @@ from quickstarted.plan.corrections import correction
 from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.steps import Doubt, Step
 from quickstarted.review import lint, missing, unknown_words
-from quickstarted.review.causes import Cause, Kind, diagnose, frames
+from quickstarted.review.causes import SERVICES, Cause, Kind, diagnose, frames
 from quickstarted.review.observed import Observed
 from quickstarted.review.output import TERMINAL, Match, compare
 from quickstarted.review.progress import Progress, fix, page_says
@@ -24,6 +24,7 @@ _SHOWS_A_FAILURE = re.compile(
 )
 _CHECKER = re.compile(r"lint\b|flake|\b(?:ruff|mypy|pyright|bandit|check)\b|spell\b")
 _FINDING = re.compile(r"\.\w+:\d+:\d+\b|^ *\d+:\d+\S* +(?:warning|error)\b", re.MULTILINE)
+_SERVICE_ADDRESS = re.compile(rf"(?:{SERVICES})[\w+]*://")
 _ERROR_NAME = re.compile(r"\b[A-Z]\w+Error\b")
 
 
@@ -72,10 +73,14 @@ def has_found_faults(observed: Observed) -> bool:
     return bool(is_a_checker and (is_as_shown if step.shown else is_a_report)) and not has_broken
 
 
-def only_shows_usage(observed: Observed) -> bool:
-    """A page may name a program by itself, before it gives that any arguments."""
-    is_bare = [len(words) for words in calls(observed.step.typed)] == [1]
-    return is_bare and bool(re.match(r"(?i)\s*usage:", observed.result.output))
+def why_it_is_a_sketch(observed: Observed) -> str:
+    """For a failed command that was never meant to be the page's first result."""
+    typed, output = observed.step.typed, observed.result.output
+    if [len(words) for words in calls(typed)] == [1] and re.match(r"(?i)\s*usage:", output):
+        return "it only shows how the program is used"
+    if _SERVICE_ADDRESS.search(typed) and diagnose(output).kind in (Kind.MODULE, Kind.MACHINE):
+        return "it needs a database or another service"
+    return ""
 
 
 def has_crashed(progress: Progress, observed: Observed) -> bool:
@@ -160,8 +165,8 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
     origin = place[1] if place else step.at(result.line or 1)
     if (observed.samples or step.is_synopsis) and not result.not_found:
         return _judge_on_samples(progress, observed, cause, origin)
-    if only_shows_usage(observed):
-        return progress.finding("fragment", observed, "it only shows how the program is used")
+    if progress.page_is_check and (why := why_it_is_a_sketch(observed)):
+        return progress.finding("fragment", observed, why)
     if step.optional and (cause.kind != Kind.API or step.role == "install"):
         return progress.finding("fragment", observed, "it is optional, and failed")
     if not step.guess and (slip := next(lint.slips(step), None)):

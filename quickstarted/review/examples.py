@@ -10,7 +10,7 @@ from quickstarted.plan import cues
 from quickstarted.plan.corrections import correction
 from quickstarted.plan.steps import Step
 from quickstarted.review import imports, readers_own
-from quickstarted.review.causes import Cause, Kind, diagnose
+from quickstarted.review.causes import SERVICES, Cause, Kind, diagnose
 from quickstarted.review.imports import Judgement
 from quickstarted.review.observed import Observed, Record
 from quickstarted.review.progress import Progress, fix, page_says
@@ -18,7 +18,7 @@ from quickstarted.review.progress import Progress, fix, page_says
 _OF_PLAIN_VALUES = re.compile(r"\.(?:forEach|map|filter|push|slice|split|then) is not a function")
 _ABSOLUTE_PATH = re.compile(r"""["']((/\w[\w/.-]+/)[\w.-]+)["']""")
 _PROGRAM_FAILED = re.compile(r"Command failed|CalledProcessError|npm error")
-_SERVICE = re.compile(r"(?i)mysql|postgres|oracle|mssql|mongo|redis|amqp|cockroach|memcache")
+_SERVICE = re.compile(SERVICES, re.IGNORECASE)
 
 
 def judge_failure(progress: Progress, observed: Observed) -> Finding | None:

@@ -151,7 +151,12 @@ class Progress:
         is_close = first.origin.url == step.origin.url and (
             blocks <= _EARLY_BLOCKS or steps <= _EARLY_STEPS
         )
-        return self.is_near(step) or is_close
+        return self.is_near(step) or is_close or step in self._first_examples
+
+    @cached_property
+    def _first_examples(self) -> list[Step]:
+        """A page that starts with a command-line tool starts again where it shows the library."""
+        return [step for step in self.plan.steps if step.example][:_EARLY_STEPS]
 
     def may_be_outdated(self, step: Step) -> bool:
         """Whether the page may show the step as what not to do. Near the start, it must say so."""

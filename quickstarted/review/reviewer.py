@@ -160,7 +160,7 @@ class Reviewer:
         if step.role == "use":
             is_unknown = bool(observed.result.not_found) and failure.kind != "broken"
             is_another_tool = is_unknown and not self._subject.is_named_in(step.typed)
-            is_a_sketch = step.is_synopsis or commands.only_shows_usage(observed)
+            is_a_sketch = step.is_synopsis or bool(commands.why_it_is_a_sketch(observed))
             return not is_an_attempt or is_a_sketch or step.optional or is_another_tool
         means = meaning(step.typed)
         is_a_download = (means.manager and step.role != "prepare") or means.program == "git clone"

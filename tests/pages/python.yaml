@@ -520,3 +520,12 @@ a-keyword-is-gone-from-a-call-that-lacks-a-value:
     print(tabulate([["a"]]))
     print(tabulate(rows, style="grid"))
     ```
+a-sentence-gives-the-import:
+  assumes: import fractions as F
+  compared: 1
+  page: |
+    Assuming `import fractions as F`:
+    ```pycon
+    >>> F.Fraction(2, 4)
+    Fraction(1, 2)
+    ```

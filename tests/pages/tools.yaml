@@ -277,3 +277,83 @@ a-program-is-first-named-by-itself:
     ```sh
     pyfiglet Hello
     ```
+office-files-and-a-database-have-samples:
+  coverage: Ran 2 of 2 blocks
+  page: |
+    ```sh
+    pip install python-docx openpyxl
+    ```
+    ```python
+    import sqlite3, wave, zipfile
+    import docx, openpyxl
+    assert docx.Document("letter.docx").paragraphs[0].text == "Hello"
+    assert openpyxl.load_workbook("people.xlsx").active["A2"].value == "Ada"
+    assert wave.open("song.wav").getnframes()
+    assert zipfile.ZipFile(open("photos.zip", "rb")).namelist()
+    assert open("shop.db", "rb").read(6) == b"SQLite"
+    ```
+a-command-for-a-database-is-passed-over:
+  coverage: 1 fragment
+  page: |
+    ```sh
+    printf '#!/bin/sh\ncase $1 in p*) echo "Connection refused"; exit 2;; esac\n' > /usr/local/bin/tables
+    chmod +x /usr/local/bin/tables
+    ```
+    ```sh
+    tables postgresql:///shop
+    ```
+    ```sh
+    tables sqlite:///shop
+    ```
+a-command-is-a-paragraph-of-its-own:
+  gap: --style
+  page: |
+    `pip install tabulate`
+
+    Print a table of yours:
+
+    `tabulate --style grid people.csv`
+
+    ```python
+    from tabulate import tabulate
+    tabulate([[1]])
+    ```
+the-library-comes-far-below-the-tool:
+  gap: table.splitrows
+  page: |
+    ```sh
+    pip install pyfiglet
+    ```
+    # Tool
+    ```sh
+    pyfiglet 0
+    ```
+    ```sh
+    pyfiglet 1
+    ```
+    ```sh
+    pyfiglet 2
+    ```
+    ```sh
+    pyfiglet 3
+    ```
+    ```sh
+    pyfiglet 4
+    ```
+    ```sh
+    pyfiglet 5
+    ```
+    ```sh
+    pyfiglet 6
+    ```
+    ```sh
+    pyfiglet 7
+    ```
+    # Library
+    ```python
+    import pyfiglet
+    table = pyfiglet.Figlet()
+    ```
+    ```python
+    table.splitrows()
+    ```

@@ -190,3 +190,8 @@ def test_an_extra_is_installed_if_a_name_in_an_example_has_it():
 
 def test_zsh_names_what_a_continuation_prompt_waits_for():
     assert commands(sh("% cat <<EOF\nheredoc> a\nheredoc> EOF\na")) == ["cat <<EOF\na\nEOF"]
+
+
+def test_the_release_is_installed_where_it_is_the_alternative_to_a_beta():
+    blocks = sh("pip install wheel"), sh("pip install acme==2.0b1")
+    assert "pip install acme==1.0" in commands(*blocks, sh("pip install acme==1.0", before="or"))
