@@ -204,6 +204,7 @@ def _skip_repeats(parts: Sequence[Part]) -> None:
             previous
             and previous.meaning.role == means.role != "use"
             and cues.ALTERNATIVE.match(lead)
+            and not (means.extras and means.packages == previous.meaning.packages)
             and not _is_the_last_offer(each, previous, parts)
         ):
             by_registry = [x.meaning.manager in REGISTRY_MANAGERS for x in (previous, each)]

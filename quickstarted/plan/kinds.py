@@ -60,6 +60,7 @@ _OUTPUT_LINE = re.compile(
 )
 _HELP_HEADING = re.compile(r"\s*(?:Usage|Options|Commands|Examples|Aliases|Description):?\s*$")
 _USAGE = re.compile(r"\s*(?:[Uu]sage|Syntax): \S")
+_BETWEEN_ALTERNATIVES = re.compile(r"(?i)^[\s(-]*or[\s).:-]*$")
 _DRAWING = re.compile(r"\s*(?:[─-╿]|Usage: )")
 SAMPLE_OUTPUT = "sample output"
 
@@ -73,7 +74,7 @@ class ShellReader:
 
     def read(self, block: Block, rows: list[str]) -> list[Command] | str:
         """The block's commands, or why it has none."""
-        found = self._read(block, rows)
+        found = self._read(block, [_BETWEEN_ALTERNATIVES.sub("# or", row) for row in rows])
         if isinstance(found, str):
             return found
         for command in found:

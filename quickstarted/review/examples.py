@@ -181,8 +181,9 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> Judg
         return "friction", f"this example fails, unless it is meant for other values: {cause.line}"
     # An error from deep in a library often says only that the example lacks its setting.
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
-    is_doubted = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
+    is_doubted: object = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
     is_doubted = is_doubted or cues.HAS_A_REQUIREMENT.search(step.block.before)
+    is_doubted = is_doubted or (progress.takes_the_readers_files and "Assert" in cause.line)
     goes_on = progress.follows_the_first_result(step) and not progress.untested
     if cause.kind != Kind.API and (is_doubted or not (is_own_line or goes_on)):
         return "unproven", f"it may need something that the page does not supply ({cause.line})"

@@ -159,7 +159,9 @@ class Reviewer:
             return bool(step.example and not step.example.acts and failure.kind != "broken")
         if step.role == "use":
             is_unknown = bool(observed.result.not_found) and failure.kind != "broken"
-            is_another_tool = is_unknown and not self._subject.is_named_in(step.typed)
+            is_another_tool = is_unknown and not self._subject.is_named_in(
+                observed.result.not_found[0]
+            )
             is_a_sketch = step.is_synopsis or bool(commands.why_it_is_a_sketch(observed))
             return not is_an_attempt or is_a_sketch or step.optional or is_another_tool
         means = meaning(step.typed)

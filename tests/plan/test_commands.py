@@ -195,3 +195,12 @@ def test_zsh_names_what_a_continuation_prompt_waits_for():
 def test_the_release_is_installed_where_it_is_the_alternative_to_a_beta():
     blocks = sh("pip install wheel"), sh("pip install acme==2.0b1")
     assert "pip install acme==1.0" in commands(*blocks, sh("pip install acme==1.0", before="or"))
+
+
+def test_a_bare_or_between_two_installs_is_no_command():
+    assert commands(sh("npm install acme\n\nor\n\nyarn add acme")) == ["npm install acme"]
+
+
+def test_an_extra_that_is_offered_with_or_is_installed_for_its_command():
+    extra = sh("pip install 'acme[standard]'", before="or, with the command:")
+    assert extra.text in commands(sh("pip install acme"), extra, sh("acme run"))
