@@ -28,6 +28,7 @@ LANGUAGES = words_of(
     "python python3 py py3 pycon python-repl python-console pyodide ipython ipython3 ipynb"
 )
 _MAGIC = re.compile(r"(?:[!%]\w|pip3? install ).*")
+_RESULT = re.compile(r"(?m)^(?:>>|[=-]>)(?= )")
 _MOST_ROWS = 200
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -42,7 +43,8 @@ def parse(source: str) -> ast.Module | None:
 
 def read_block(rows: Sequence[str]) -> Example:
     source = "\n".join("" if _MAGIC.match(row) else row for row in rows)
-    tree = parse(source)
+    if not (tree := parse(source)) and (tree := parse(marked := _RESULT.sub("# =>", source))):
+        source = marked
     example = _described(source, tree.body if tree else [])
     example.pieces = [Piece(1, source)]
     if tree is None:

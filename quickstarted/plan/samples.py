@@ -187,7 +187,9 @@ def _of_an_example(part: Part) -> Iterator[str]:
     for line, name in ((x, y) for x in lines for y in quoted_files(x)):
         written.update([name] if _WRITES.search(line) else ())
         is_read = _READS.search(line) or ("path/to/" in name and not shows)
-        is_known = PurePosixPath(name).suffix[1:] not in _UNWRITTEN
+        ending = PurePosixPath(name).suffix[1:]
+        is_a_path = "/" in name or re.search(r"open\(|readFile", line)
+        is_known = ending in ENDINGS or (is_a_path and ending not in _UNWRITTEN)
         is_input = not _NOT_AN_INPUT.search(name) or name.startswith("/path/to/")
         if is_read and is_known and is_input and name not in written:
             yield name

@@ -48,7 +48,8 @@ def _sessions(steps: list[Step], packages: frozenset[str]) -> list[list[Step]]:
     first_import: dict[str, str] = {}
     for step in reversed(steps):
         for name, statement in step.example.imports.items() if step.example else ():
-            if not words or words & words_in(statement):  # the page's own package, further down
+            is_a_file = re.search(r"""["' ]\.""", statement)
+            if not is_a_file and (not words or words & words_in(statement)):  # the page's package
                 first_import[name] = statement
     made_by: dict[str, int] = {}
     offered: dict[str, list[str]] = {}  # a name, and the ways to import it that stand in a row

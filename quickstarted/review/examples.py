@@ -70,6 +70,9 @@ def _swallowed(progress: Progress, observed: Observed) -> Finding | None:
 def _judge(progress: Progress, observed: Observed, error: Record, every: list[Record]) -> Finding:
     step, place = observed.step, progress.place_in_traceback(error.frames[::-1])
     cause = _cause(error, f"{step.typed}\n{place[0].block.text if place else ''}")
+    called = re.search(r"(\w+)\(\) (?:missing|takes)", cause.line)
+    if called and f"def {called[1]}(" in progress.plan.code:  # the page's own, and no library's
+        cause = replace(cause, kind=Kind.OTHER)
     if cause.kind == Kind.OTHER and (name := readers_own.used_too_early(step, error)):
         return progress.finding("fragment", observed, f"it uses `{name}` before it has a value")
     origin = place[1] if place else step.at(error.line or _line_with(step, cause.name))

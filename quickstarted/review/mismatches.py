@@ -46,7 +46,7 @@ class Mismatches:
         is_at_the_top = not self._progress.reached or self._progress.follows_the_first_result(step)
         if outcome.match == Match.DIFFERS and (self._progress.is_early(step) or _is_plain(outcome)):
             self._sure.add(id(outcome))
-        elif is_at_the_top and _brackets(outcome.printed) <= _brackets(outcome.shown):
+        elif is_at_the_top and _is_written_alike(outcome):
             self._sure_if_literal.add(id(outcome))
 
     def _is_supplied(self, step: Step) -> bool:
@@ -109,9 +109,10 @@ class Mismatches:
         return steady
 
 
-def _brackets(text: str) -> set[str]:
-    """Where the output has other kinds than the page, the page has a notation of its own."""
-    return set(text) & set("([{<")
+def _is_written_alike(outcome: Outcome) -> bool:
+    """Other brackets mean a notation of the page's own, and no common word means no output."""
+    shown, printed = (set(re.findall(r"\w+|[(\[{<]", x)) for x in (outcome.shown, outcome.printed))
+    return not (printed - shown) & set("([{<") and bool(outcome.promise.line or shown & printed)
 
 
 def _is_plain(outcome: Outcome) -> bool:

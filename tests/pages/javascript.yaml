@@ -401,3 +401,16 @@ a-page-has-its-own-notation-for-an-object:
     new Point().y; // => 2
     new Point(); // => Point(1, 2)
     ```
+a-later-import-of-a-file-is-not-taken-first:
+  gap: parseAll
+  page: |
+    ```sh
+    npm install semver
+    ```
+    ```js
+    import { parseAll } from "semver";
+    parse("1.2.3");
+    ```
+    ```js
+    import { parse } from "./semver";
+    ```

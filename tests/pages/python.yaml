@@ -529,3 +529,11 @@ a-sentence-gives-the-import:
     >>> F.Fraction(2, 4)
     Fraction(1, 2)
     ```
+two-arrows-mark-a-result:
+  gap: '>> 5'
+  page: |
+    ```python
+    import math
+    math.floor(4.5)
+    >> 5
+    ```
