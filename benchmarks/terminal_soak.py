@@ -26,6 +26,7 @@ from tests.terminal import cases
 
 LISTS = [
     "fails-before-pipe",
+    "source-in-a-traceback-is-no-output",
     "job-fails-late",
     "server-then-client",
     "setup-job-fails",

@@ -47,6 +47,11 @@ CASES = {
     "first-line-fails": (steps("nosuchcmd\ntouch done"), GAP, "line 1 (`nosuchcmd`)"),
     "and-list-fails": (steps("cd nowhere && ls\ntouch done"), GAP, "line 1 (`cd nowhere"),
     "heredoc-then-fail": (steps("cat >done <<E\nfalse\nE\nfalse\ntrue"), GAP, "line 4"),
+    "source-in-a-traceback-is-no-output": (
+        printed("echo 'print(\"Ready\", total)' > a.py", "python3 a.py || true", contains="Ready"),
+        GAP,
+        "",
+    ),
     "fails-before-pipe": (steps("cat no | sort\ntouch done"), GAP, "line 1 (`cat no"),
     "fails-in-loop": (steps("for f in no .; do\n  ls $f\ndone; touch done"), GAP, "line 2"),
     "job-fails-late": (steps("(sleep 1; exit 3) &", "touch done"), GAP, "Step 1 (`(sleep"),

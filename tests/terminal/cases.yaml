@@ -256,3 +256,19 @@ a-login-that-was-left-out:
     acme login
     cat session
     ```
+middle-of-a-pipe-of-several-lines:
+  gap: --revrese
+  page: |
+    ```sh
+    true |
+      sort --revrese |
+      cat
+    ```
+end-of-a-pipe-of-several-lines:
+  gap: --revrese
+  page: |
+    ```sh
+    true |
+      cat |
+      sort --revrese
+    ```

@@ -65,16 +65,17 @@ class Script:
         return Line(number, self.text.split("\n")[number - 1].strip())
 
     def line_at(self, number: int) -> Line | None:
-        """The rows of the innermost pipeline that stands on this line."""
+        """The rows of the innermost command that stands on this line."""
         found, first, counted = None, 1, 0
         for pipeline in self.cuts.pipelines:
             first += self.text.count("\n", counted, pipeline.start)
             counted = pipeline.start
             if first > number:
                 break
-            last = first + self.text.count("\n", pipeline.start, pipeline.end)
-            if number <= last:
-                found = (first, last)
+            for start, end in reversed(pipeline.commands or [(counted, pipeline.end)]):
+                top = first + self.text.count("\n", counted, start)
+                last = top + self.text.count("\n", start, end)
+                found = (top, last) if top <= number <= last else found
         if found is None:
             return None
         rows = self.text.split("\n")[found[0] - 1 : found[1]]

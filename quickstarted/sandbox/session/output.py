@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -14,6 +15,12 @@ MAX_BYTES = 2 << 30  # of one command, and of all that is kept for `expect_outpu
 
 _CHUNK = 1 << 20
 _LONGEST_ESCAPE = 2048
+_TRACEBACK = re.compile(
+    r'^ *File ".*", line \d+.*\n(?: {4,}.*\n)*'
+    r"|^\S+:\d+: \w*Warning: .*\n  .*\n"
+    r"|^\S+:\d+\n.*\n *\^+ *\n",  # Node's
+    re.MULTILINE,
+)
 
 
 class Capture:
@@ -80,7 +87,7 @@ class Printed:
             yield data
 
     def pieces(self) -> Iterator[str]:
-        """The text without colour codes, in pieces of about a megabyte."""
+        """The text in pieces of about a megabyte, without colour or the code that errors quote."""
         held = ""
         for text in codecs.iterdecode(self.blocks(), "utf-8", errors="replace"):
             text = held + text
@@ -88,7 +95,7 @@ class Printed:
             if cut < 0 or ESCAPE_CODE.match(text, cut):
                 cut = len(text)
             held = text[cut:]
-            yield without_colour(text[:cut])
+            yield _TRACEBACK.sub("", without_colour(text[:cut]))
         yield held
 
     def close(self) -> None:

@@ -14,12 +14,6 @@ _VIEWERS = frozenset(
 )
 _MAY_SHOW = re.compile(rf"\b(?:{'|'.join(_VIEWERS)}|git|tee|history|declare)\b")
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|vue|svelte|rb|go|rs|java|kt|c|cpp|h|php|sh|ipynb)$")
-_TRACEBACK = re.compile(
-    r'^ *File ".*", line \d+.*\n(?: {4,}.*\n)*'
-    r"|^\S+:\d+: \w*Warning: .*\n  .*\n"
-    r"|^\S+:\d+\n.*\n *\^+ *\n",  # Node's
-    re.MULTILINE,
-)
 _POINTS_AT_LINE = re.compile(r"^[│ ]*[>❱] *\d+ ", re.MULTILINE)
 _EXCERPT = re.compile(r"^[│ ]*(?:[>❱] *)?\d+ +[|│].*\n", re.MULTILINE)
 _TRACES = re.compile(r"\b(?:set|bash|sh) +(?:-\w+ +)*-\w*x|xtrace")
@@ -44,8 +38,7 @@ class ProgramOutput:
         self.printed.begin_command()
 
     def write(self, text: str) -> None:
-        """Keep whole rows of text, without the source that an error or `set -x` quotes."""
-        text = _TRACEBACK.sub("", text)
+        """Keep whole rows of text, without the source that an excerpt or `set -x` quotes."""
         if _POINTS_AT_LINE.search(text):
             text = _EXCERPT.sub("", text)
         self.printed.write((_TRACE.sub("", text) if self._traces else text).encode())
