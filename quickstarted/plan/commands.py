@@ -51,6 +51,7 @@ _VARIANT = re.compile(
 _ENDS = re.compile(r"\b(?:test|pytest|build|lint|check|train|migrate)\b(?!.*(?:watch|serve))")
 _PLACEHOLDER = re.compile(
     r"(?<![<\w])<[A-Za-z][\w .:/|,@=-]{0,60}(?<! )>"
+    r"|(?:(?<=[a-z][-_/])|(?<=install ))(?:NAME|PACKAGE|PLUGIN|EXTENSION|XXX+)(?!\S)"
     r"|(?<=[@=])(?:%[A-Z_]+%|\{\{[^{}]+\}\})"
     r"|(?<!\S)(?:\[[\w<.-][^\]\n]*\]|\{\{? ?[\w-]+(?:\|[\w-]+)* ?\}\}?|\.\.\.|…)(?=[\s.]|$)"
 )

@@ -84,12 +84,12 @@ def _name(name: str, user: Part, recent: Sequence[Part], *, exists: bool) -> boo
     mention = re.compile(rf"(?<![\w.-]){re.escape(name)}\b")
     stem = re.escape(name.removesuffix(".py").rpartition("/")[2])
     if needed := re.search(rf"\b{stem}:(\w+)", user.block.text):  # as in `uvicorn main:app`
-        unnamed = unnamed[
-            next(
-                (i for i, x in enumerate(unnamed) if x.example and needed[1] in x.example.defines),
-                len(unnamed),
-            ) :
-        ]
+        fits = (
+            index
+            for index, x in enumerate(unnamed)
+            if x.example and (needed[1] in x.example.defines or mention.search(x.block.before))
+        )
+        unnamed = unnamed[next(fits, len(unnamed)) :]
     first = _likeliest(unnamed, mention, user, recent, exists=exists)
     if first is None:
         if exists and any(x.example for x in unnamed):

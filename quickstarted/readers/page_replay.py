@@ -16,10 +16,10 @@ from quickstarted.plan.for_task import plan_for
 from quickstarted.plan.steps import PlanError, ReplayPlan, Step
 from quickstarted.readers.example_runs import ExampleRuns
 from quickstarted.readers.localhost import Localhost
-from quickstarted.readers.option_probe import unknown_option
 from quickstarted.readers.reader import Tools
 from quickstarted.readers.replay import REPLAY, stopped_by
 from quickstarted.readers.sample_files import SampleFiles
+from quickstarted.readers.word_probe import proven_unknown
 from quickstarted.review import lint
 from quickstarted.review.causes import Kind, diagnose
 from quickstarted.review.observed import Observed
@@ -141,8 +141,8 @@ class _Replay:
             observed.folder = self._folder = self._folder or self._current_folder()
         if not (observed.result.ok or step.example):
             self._look_for_the_missing_file(observed)
-        if _may_lack_an_option(observed):
-            observed.unknown_option = unknown_option(
+        if _may_lack_a_word(observed):
+            observed.proven_unknown = proven_unknown(
                 self._terminal, step.command, observed.result.output
             )
         if not observed.serves:
@@ -218,7 +218,7 @@ class _Replay:
                 self._emit(self._reviewer.review(observed))
 
 
-def _may_lack_an_option(observed: Observed) -> bool:
+def _may_lack_a_word(observed: Observed) -> bool:
     """Whether a tool failed by itself, and did not say in the usual words what it lacks."""
     step, result = observed.step, observed.result
     is_cut_short = result.timed_out or result.question or result.not_found

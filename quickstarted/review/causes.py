@@ -47,7 +47,7 @@ _PATTERNS = {
         rf"Cannot find module '{_NAME}/node_modules/",
         rf"(?<!Error: )(?i:Missing script:?|Command) {_Q}{_NAME}{_Q}(?: not found|\s*$)",
         r"(?i:\b(?:unknown|unrecogni[sz]ed|no such|invalid|bad|illegal|unexpected|unsupported)"
-        rf" (?:sub-?)?(?:commands?|options?|arguments?|flags?|choice|switch)\b)"
+        r" (?:sub-?|command-line )?(?:commands?(?!-)|options?|arguments?|flags?|choice|switch)\b)"
         rf"(?!:? *-[\w-]+=['\"]):? *{_Q}?(?P<name>[\w=-]*)",
         rf"(?i:option {_Q}?{_NAME}{_Q}? not recognized|is not a valid (?:sub)?command)",
         r"(?i:isn't a valid template|never defined|Could not consume arg"

@@ -58,7 +58,7 @@ def has_found_faults(observed: Observed) -> bool:
     is_a_checker = _CHECKER.search(step.typed) or any(map(_FINDING.search, step.shown))
     is_a_checker = is_a_checker and step.role == "use" and result.exit_code == 1
     if observed.samples and result.exit_code == 1 and not result.output.strip():
-        return not observed.unknown_option  # a search that finds nothing
+        return not observed.proven_unknown  # a search that finds nothing
     is_a_report: object = re.search(
         r"\b[1-9]\d* (?:problem|error|issue|warning|file)s?\b|\.\w+:\d+:\d+", result.output
     )
@@ -122,7 +122,7 @@ def judge_interruption(progress: Progress, observed: Observed) -> Finding | None
 def _cause(progress: Progress, observed: Observed) -> Cause:
     output = observed.result.output
     cause = unknown_words.unknown_word(observed) or diagnose(output)
-    if cause.kind == Kind.API and not observed.unknown_option:  # a first error may explain it
+    if cause.kind == Kind.API and not observed.proven_unknown:  # a first error may explain it
         first = diagnose(output.partition(cause.line)[0][-1000:])
         cause = first if first.kind == Kind.PROJECT and "rror" in first.line else cause
     if cause.kind == Kind.OTHER:  # a later part of the line may have crashed for lack of a file
@@ -147,7 +147,7 @@ def _judge_on_samples(
     if is_gone and is_the_pages and not (step.guess or _is_passed_on(step, cause)):
         if not progress.is_early(step):
             return progress.finding("friction", observed, f"this command fails: {cause.line}")
-        said = cause.line * bool(observed.unknown_option)
+        said = cause.line * bool(observed.proven_unknown)
         return progress.finding("broken", observed, said, origin=origin)
     doubt = progress.doubt_about(cause) if cause.kind == Kind.MODULE else None
     if cause.kind == Kind.MACHINE and cause.name:
@@ -178,7 +178,7 @@ def judge_failure(progress: Progress, observed: Observed) -> Finding:
         return finding
     if doubt := _doubt(progress, step, cause, in_a_block=place is not None):
         return progress.unproven(observed, doubt.what, doubt.corrections, origin=origin)
-    is_news = result.ok or bool(observed.unknown_option)
+    is_news = result.ok or bool(observed.proven_unknown)
     return progress.finding("broken", observed, cause.line * is_news, origin=origin)
 
 
@@ -198,7 +198,7 @@ def _doubt(progress: Progress, step: Step, cause: Cause, *, in_a_block: bool) ->
     if is_api and _is_passed_on(step, cause):
         return Doubt(f"it runs `{cause.name}`, which the page does not install")
     is_as_told = step.origin.passage and not progress.reached and (is_api or in_a_block)
-    is_its_option = is_api and cause.name.startswith("-") and cause.name in step.typed
+    is_its_option = is_api and cause.name and f"-{cause.name.lstrip('-')}" in step.typed
     if step.guess and not (is_as_told or (is_its_option and not step.origin.passage)):
         return Doubt(step.guess)
     for blank in stand_ins(step.typed):

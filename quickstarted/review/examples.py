@@ -8,6 +8,7 @@ from dataclasses import replace
 from quickstarted.events import Finding
 from quickstarted.plan import cues
 from quickstarted.plan.corrections import correction
+from quickstarted.plan.naming import quoted_files
 from quickstarted.plan.steps import Step
 from quickstarted.review import imports, readers_own
 from quickstarted.review.causes import SERVICES, Cause, Kind, diagnose
@@ -186,6 +187,7 @@ def _unsure(progress: Progress, step: Step, cause: Cause, error: Record) -> Judg
     is_own_line = bool(error.frames) and error.frames[-1][0] in progress.labels
     is_doubted: object = progress.doubt_about(cause) or cues.FAILURE.search(step.block.text)
     is_doubted = is_doubted or cues.HAS_A_REQUIREMENT.search(step.block.before)
+    is_doubted = is_doubted or quoted_files(step.typed)  # whose content decides what happens
     is_doubted = is_doubted or (progress.takes_the_readers_files and "Assert" in cause.line)
     goes_on = progress.follows_the_first_result(step) and not progress.untested
     if cause.kind != Kind.API and (is_doubted or not (is_own_line or goes_on)):

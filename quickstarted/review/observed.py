@@ -58,5 +58,5 @@ class Observed:
     in_the_project: tuple[str, str] | None = None
     samples: Sequence[str] = ()  # the files that were made up for it
     imports: Sequence[str] = ()  # statements that would give an example the names that it lacked
-    unknown_option: str = ""  # one that the step gives, and that its program proves not to have
+    proven_unknown: str = ""  # an option or a subcommand of the step, which its program lacks
     found_elsewhere: str = ""  # a path to a file that the step did not find

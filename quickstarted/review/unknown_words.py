@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from quickstarted.plan.commands import meaning, words_of
+from quickstarted.plan.commands import meaning
 from quickstarted.review.causes import Cause, Kind
 from quickstarted.review.observed import Observed
 from quickstarted.shell.syntax import unquoted_parts
@@ -13,18 +13,13 @@ _DENIES = re.compile(
     r"(?i)\b(?:not?|un(?:known|recogni.ed|expected|able)|invalid|bad|cannot|enoent)\b|n't"
 )
 _NO_SUCH_VALUE = re.compile(r"(?i)did you mean|invalid choice|must be one of|is not one of")
-# A program without such a subcommand takes the word for a file.
-_VERBS = words_of(
-    "run compile generate lint check format convert read create start serve analyze analyse parse "
-    "validate render scan list show exec execute fix update eval setup init build"
-)
 
 
 def unknown_word(observed: Observed) -> Cause | None:
     """An option or a subcommand that the program does not have, however its error words that."""
     step, lines = observed.step, observed.result.output.split("\n")[-200:]
-    if option := observed.unknown_option:
-        return Cause(Kind.API, option, f"the program has no option {option}")
+    if word := observed.proven_unknown:
+        return Cause(Kind.API, word, f"the program does not know `{word}`")
     if step.role != "use" or any(each.startswith("ModuleNotFoundError") for each in lines):
         return None
     if lines[0].startswith("Traceback"):  # whose quoted code may have any words in it
@@ -32,7 +27,6 @@ def unknown_word(observed: Observed) -> Cause | None:
     typed = re.split(r"[\s=]+", unquoted_parts(step.typed))
     word = next(iter(meaning(step.typed).operands), "")
     for line in filter(_DENIES.search, (each.strip()[:400] for each in lines)):
-        said = re.findall(r"[\w-]+", re.sub(r"(?<!\w)-+", "", line))
         for quoted in re.findall(r"""['"`](-{0,2}[a-z][\w-]+)['"`]""", line):
             if quoted in typed[1:] and _NO_SUCH_VALUE.search(line):
                 return Cause(Kind.API, quoted, line)
@@ -40,11 +34,8 @@ def unknown_word(observed: Observed) -> Cause | None:
             continue
         if re.fullmatch(r"(?i)\W*(?:\w+\W+){0,2}command not found\W*", line) and ": " not in line:
             return Cause(Kind.API, word, line)
-        if word in said:
-            is_a_command = re.search(rf"(?i)\b(?:command|action)\W+{word}\b", line)
-            is_taken_for_a_file = re.search(rf"(?:['\"`/]|: |spawn ){word}(?![\w./-])", line)
-            if is_a_command or (is_taken_for_a_file and word in _VERBS):
-                return Cause(Kind.API, word, line)
+        if re.search(rf"(?i)\b(?:command|action)\W+{word}\b", line):
+            return Cause(Kind.API, word, line)
     return None
 
 

@@ -357,3 +357,12 @@ the-library-comes-far-below-the-tool:
     ```python
     table.splitrows()
     ```
+a-subcommand-is-taken-for-a-file:
+  gap: vulture check
+  page: |
+    ```sh
+    pip install vulture
+    ```
+    ```sh
+    vulture check myscript.py
+    ```

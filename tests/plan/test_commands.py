@@ -204,3 +204,10 @@ def test_a_bare_or_between_two_installs_is_no_command():
 def test_an_extra_that_is_offered_with_or_is_installed_for_its_command():
     extra = sh("pip install 'acme[standard]'", before="or, with the command:")
     assert extra.text in commands(sh("pip install acme"), extra, sh("acme run"))
+
+
+@pytest.mark.parametrize("name", ["acme-NAME", "PACKAGE"])
+def test_a_name_in_capitals_is_not_installed_since_it_may_be_a_strangers(name):
+    assert commands(sh("pip install Flask-WTF"), sh(f"pip install {name}")) == [
+        "pip install Flask-WTF"
+    ]

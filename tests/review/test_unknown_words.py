@@ -15,7 +15,6 @@ from tests.plan.conftest import plan_of, sh
         ("acme make site", "I can't find action 'make'.", "make"),
         ("acme launch a.js", "[acme][ERROR] Command not found", "launch"),
         ("acme launch a.js", "sh: helper: command not found", None),
-        ("acme compile a.json", 'Unable to read file "compile"', "compile"),
         ("acme --to pdf2 a.md", 'Unknown format "pdf2", did you mean pdf?', "pdf2"),
         ("acme docs", 'Unable to read file "docs"', None),
     ],

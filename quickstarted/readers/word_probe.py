@@ -1,4 +1,4 @@
-"""Finds out by experiment whether a command failed for an option that its program lacks."""
+"""Finds out by experiment whether a command failed for a word that its program lacks."""
 
 from __future__ import annotations
 
@@ -6,35 +6,45 @@ import re
 import shlex
 from itertools import takewhile
 
-from quickstarted.plan.commands import meaning, package_name
+from quickstarted.plan.commands import meaning, package_name, words_of
 from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.sandbox.base import PageCommand, Terminal
 from quickstarted.shell.effects import programs
 
 _SECONDS = 15
-_MOST_OPTIONS = 3
+_MOST_WORDS = 3
 _NONSENSE = "qsunknown"
+# Any other word may name something of the reader's, which is as unknown as nonsense is.
+_VERBS = words_of(
+    "run compile generate lint check format convert read create start serve analyze analyse parse "
+    "validate render scan list show exec execute fix update eval setup init build trace"
+)
 _OPTION = re.compile(r"(?<![\w-])--([a-z][\w-]+)")
 
 
-def unknown_option(terminal: Terminal, text: str, output: str) -> str:
-    """An option that the program's help leaves out, and that it treats as it does nonsense.
+def proven_unknown(terminal: Terminal, text: str, output: str) -> str:
+    """An option or a verb that the program's help leaves out, and that it treats as nonsense.
 
     `text` is the command that failed, and `output` is what it printed.
     """
     start, arguments = _call_of_the_tool(text)
-    names = [found[1] for word in arguments if (found := _OPTION.match(word))]
-    if not names:
+    options = [found[0] for word in arguments if (found := _OPTION.match(word))]
+    verbs = [word for word in arguments[:1] if word in _VERBS]
+    if not (options or verbs):
         return ""
     commands = list(takewhile(re.compile(r"[a-z][a-z:-]+").fullmatch, arguments[:2]))
     calls = (shlex.join([*start, *commands[:count]]) for count in range(len(commands) + 1))
-    listed = _OPTION.findall(" ".join(_said(terminal, f"{call} --help") for call in calls))
-    known = set(map(_spelling, listed))
-    for name in [name for name in names if _spelling(name) not in known][:_MOST_OPTIONS]:
+    helps = [_said(terminal, f"{call} --help") for call in calls]
+    known = set(map(_spelling, _OPTION.findall(" ".join(helps))))
+    words = [x for x in verbs if not re.search(rf"(?m)(?:^\W*(?:\S+ )?|[{{,|]){x}\b", helps[0])]
+    words += [x for x in options if _spelling(x[2:]) not in known]
+    for word in words[:_MOST_WORDS]:
+        name = word.lstrip("-")
         if len(known) > 2 or name in output:
-            control = re.sub(rf"--{re.escape(name)}(?![\w-])", f"--{_NONSENSE}", text)
+            nonsense = word.replace(name, _NONSENSE)
+            control = re.sub(rf"(?<= ){re.escape(word)}(?![\w-])", nonsense, text, count=1)
             if _gist(_said(terminal, control).replace(_NONSENSE, name)) == _gist(output):
-                return f"--{name}"
+                return word
     return ""
 
 
