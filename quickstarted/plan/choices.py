@@ -171,12 +171,19 @@ def _skip_other_managers(parts: Sequence[Part]) -> None:
             each.skipped = "an alternative that needs Docker"
         elif (
             (means.manager == "script" or means.program == "git clone")
-            and (words | {re.sub(r"^(?:python|node)-|-(?:py|js)$", "", word) for word in words})
+            and (
+                words
+                | {re.sub(r"^(?:python|node)-|-(?:py(?:thon)?|js)$", "", word) for word in words}
+            )
             & packages
         ) or (means.operands[:1] == ("install",) and _is_another_installer(each, packages)):
             each.skipped = "an alternative to the package"
         elif means.manager == "apt" and packages:
             each.guess = "the names of system packages differ from one release to the next"
+
+
+def _installs_a_folder(each: Typed) -> bool:
+    return each.meaning.role == "install" and not each.meaning.packages
 
 
 def _is_another_installer(each: Typed, packages: frozenset[str]) -> bool:

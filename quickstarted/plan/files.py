@@ -101,6 +101,7 @@ def mentioned_name(block: Block) -> str | None:
     earlier = sentences(block.before)[-3:-1]
     candidates = [
         *([comment[1]] if comment else []),
+        *re.findall(r"^(?:#|//) [\w ]{0,30}file \(([\w./-]+)\)$", first.strip()),
         *(_NAME.findall(before[verb.start() :]) if verb else []),
         *(_NAME.findall(before) if verb or "file:" in before.lower() else []),
         *(_NAME.findall(after) if _SAVE_IT.match(after) else []),

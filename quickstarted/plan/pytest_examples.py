@@ -31,8 +31,9 @@ def _run(parts: Sequence[Part], index: int) -> list[Part]:
     part.kind, part.file, part.named_by = "file", _FILE, "its being tests"
     part.assumption = f"Saved the tests at {part.place} as {_FILE}, and had pytest run them."
     run = added_command(part, f"pytest -q --tb=native {_FILE}", "")
-    run.commands[0].made_up, run.commands[0].guess = ("project",), ""
-    return [*parts[: index + 1], run, *parts[index + 1 :]]
+    run.commands[0].made_up, run.commands[0].guess = ("pyproject.toml",), ""
+    install = added_command(part, "pip install pytest", "")
+    return [*parts[: index + 1], install, run, *parts[index + 1 :]]
 
 
 def _defines_for(earlier: Part, part: Part) -> bool:

@@ -136,13 +136,13 @@ def _usual_ending(parts: Sequence[Part]) -> str:
 def _fill_in(part: Part, typed: Typed, ending: str) -> bool:
     """Make a command of a synopsis, if all that it asks for is files, folders and options."""
     text = typed.text
-    for blank in placeholders(text):
+    for blank in sorted(placeholders(text), key=len, reverse=True):  # one may hold another
         own = re.search(r"\w\.(\w+)\W*$", blank)
         file = f"{'output' if _OUTPUT.search(blank) else 'sample'}.{own[1] if own else ending}"
         is_optional = blank[0] in "[.…"
         if _FOLDER.search(blank) and not re.search("(?i)file", blank):
             value = "" if is_optional else "output" if _OUTPUT.search(blank) else "."
-        elif _FILE.search(blank) and not (is_optional and blank.strip("[].") == "path"):
+        elif _FILE.search(blank) and not (is_optional and blank.strip("[]<>. ") == "path"):
             value = "" if "-" in blank[:2] else file
         elif is_optional or re.fullmatch(r"(?i)\W(?:options?|flags?|args?)\W+", blank):
             value = ""

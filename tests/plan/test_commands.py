@@ -211,3 +211,13 @@ def test_a_name_in_capitals_is_not_installed_since_it_may_be_a_strangers(name):
     assert commands(sh("pip install Flask-WTF"), sh(f"pip install {name}")) == [
         "pip install Flask-WTF"
     ]
+
+
+def test_a_clone_of_the_installed_package_is_an_alternative():
+    clone = sh("git clone https://git.test/acme-python.git\npip install acme-python/")
+    assert commands(sh("pip install acme"), clone) == ["pip install acme"]
+
+
+def test_a_first_comment_may_give_the_file_name_in_brackets():
+    data = Block(text="# Data file (data.yaml)\n- a", language="yaml")
+    assert plan_of(data).steps[0].file == "data.yaml"
