@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import zip_longest
 
 from quickstarted.plan import cues
+from quickstarted.plan.alternatives import skip_other_managers, skip_repeats
 from quickstarted.plan.commands import (
     FOREIGN_MANAGERS,
-    MANAGERS,
-    NODE_MANAGERS,
-    PYTHON_MANAGERS,
+    REGISTRY_MANAGERS,
     calls,
     made_files,
     needs_a_manifest,
@@ -20,13 +18,11 @@ from quickstarted.plan.commands import (
     placeholders,
 )
 from quickstarted.plan.corrections import correction
-from quickstarted.plan.kinds import is_misspelt
-from quickstarted.plan.parts import Part, Typed
+from quickstarted.plan.parts import Part, Typed, installed_packages, kept_commands
 from quickstarted.plan.prose import NEWEST_FOLDER
 from quickstarted.plan.steps import Doubt
 from quickstarted.project import NEW_PROJECT
 
-REGISTRY_MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS)
 NO_PROJECT = "it needs a project that the page does not make"
 _NAMES_A_PROJECT = re.compile(r"name|project|app\b|dir|folder|site", re.IGNORECASE)
 _UNINSTALLS = re.compile(r"\b(?:pip3?|pipx|npm|yarn|pnpm|uv(?: tool| pip)?) (?:uninstall|remove)\b")
@@ -51,22 +47,13 @@ def choose(parts: Sequence[Part], *, has_project: bool) -> None:
             each.optional |= each.meaning.role == "use"
     _find_scaffolders(parts)
     _fill_project_names(open_parts)
-    _skip_other_managers(parts)
-    _skip_repeats(parts)
+    skip_other_managers(parts)
+    skip_repeats(parts)
     _skip_optional_installs(parts)
     _skip_what_lacks_its_start(parts, has_project)
     installed = installed_packages(parts)
     for part in open_parts:
         part.doubts += filter(None, (_doubt(part, each, installed) for each in part.commands))
-
-
-def _typed(parts: Sequence[Part]) -> Iterator[tuple[Part, Typed]]:
-    return ((part, each) for part in parts for each in part.kept)
-
-
-def installed_packages(parts: Sequence[Part]) -> frozenset[str]:
-    meanings = (each.meaning for _, each in _typed(parts))
-    return frozenset(n for m in meanings if m.manager in REGISTRY_MANAGERS for n in m.packages)
 
 
 def _skip_other_systems(part: Part) -> None:
@@ -93,7 +80,7 @@ def _skip_other_systems(part: Part) -> None:
 
 def _find_scaffolders(parts: Sequence[Part]) -> None:
     """A command has made a project if the next one enters a folder that it names."""
-    typed = [each for _, each in _typed(parts)]
+    typed = [each for _, each in kept_commands(parts)]
     for each, following in zip_longest(typed, typed[1:], fillvalue=Typed("")):
         later = (*calls(each.text)[1:], *calls(following.text))
         entered = next((words[1:2] for words in later if words[0] == "cd"), ())
@@ -106,7 +93,7 @@ def _fill_project_names(parts: Sequence[Part]) -> None:
     filled: set[str] = set()
     made: set[str] = set()
     unnamed = False  # a wizard has asked for the project's name
-    for part, each in _typed(parts):
+    for part, each in kept_commands(parts):
         blanks, means = placeholders(each.text), each.meaning
         makes = means.role == "scaffold" or means.program in ("mkdir", "uv init", "poetry new")
         if means.program == "cd" and unnamed and len(means.operands) == 1 and "&&" not in each.text:
@@ -135,98 +122,6 @@ def _fill_project_names(parts: Sequence[Part]) -> None:
 def _is_the_readers(each: Typed, made: set[str]) -> bool:
     path = next(iter(each.meaning.operands), "")
     return bool(re.search(r"path/to|\byour", path)) and not made & set(path.split("/")) - {""}
-
-
-def _skip_other_managers(parts: Sequence[Part]) -> None:
-    """Where several package managers do the same thing, one of them serves the whole page."""
-    offers: dict[str, set[str]] = defaultdict(set)
-    packages = installed_packages(parts)
-    used: set[str] = set()  # a manager that the page has worked with stays its choice
-    for _, each in _typed(parts):
-        means = each.meaning
-        for purpose in () if means.is_variant else means.purposes:
-            if means.role != "install" or not offers[purpose] & used:
-                offers[purpose].add(means.manager)
-        used.update([means.manager] if means.role == "use" and " run " in each.text else ())
-    instead: dict[str, str] = {}
-    for managers in offers.values():
-        best, *others = sorted(managers & set(MANAGERS), key=MANAGERS.index) or [""]
-        instead |= dict.fromkeys(others, best)
-    for part, each in _typed(parts):
-        means = each.meaning
-        if part.is_chosen:
-            continue
-        words = set(re.findall(r"[a-z0-9]+(?:-[a-z0-9]+)*", each.text.lower().replace("_", "-")))
-        if means.manager in instead and means.role == "use" and each.text.startswith("uvx "):
-            each.optional = True  # it needs no install, so it stands on its own
-        elif means.manager in instead:
-            each.skipped = f"an alternative to {instead[means.manager]}"
-        elif means.is_variant and any(offers.get(f"install {word}") for word in words & packages):
-            each.skipped = "another version than the released one"
-        elif (
-            packages
-            and means.program in ("docker", "podman", "docker-compose")
-            and words & packages
-        ):
-            each.skipped = "an alternative that needs Docker"
-        elif (
-            (means.manager == "script" or means.program == "git clone")
-            and (
-                words
-                | {re.sub(r"^(?:python|node)-|-(?:py(?:thon)?|js)$", "", word) for word in words}
-            )
-            & packages
-        ) or (means.operands[:1] == ("install",) and _is_another_installer(each, packages)):
-            each.skipped = "an alternative to the package"
-        elif means.manager == "apt" and packages:
-            each.guess = "the names of system packages differ from one release to the next"
-
-
-def _installs_a_folder(each: Typed) -> bool:
-    return each.meaning.role == "install" and not each.meaning.packages
-
-
-def _is_another_installer(each: Typed, packages: frozenset[str]) -> bool:
-    """A manager that we do not know. One that is a letter off a known one is a slip."""
-    program, names = each.meaning.program, set(each.meaning.operands[1:])
-    return bool(names) and names <= packages - {program} and not is_misspelt(program, 0.8)
-
-
-def _skip_repeats(parts: Sequence[Part]) -> None:
-    """A command that the page introduces with "or", and one scaffolder with other options."""
-    previous: Typed | None = None
-    scaffolds: dict[str, Typed] = {}
-    entered = {x.meaning.operands[:1] for _, x in _typed(parts) if x.meaning.program == "cd"}
-    for part, each in _typed([part for part in parts if not part.is_chosen]):
-        means = each.meaning
-        lead = part.rows[each.row - 1] if each.row else cues.last_sentence(part.block.before)
-        tool = means.manager if means.manager in NODE_MANAGERS else means.program
-        first = scaffolds.setdefault(tool, each) if means.role == "scaffold" else each
-        if first is not each:
-            if first is previous and not first.meaning.makes and (means.makes,) in entered:
-                first.skipped, scaffolds[tool] = "an alternative", each
-            else:
-                each.optional = True
-        elif (
-            previous
-            and previous.meaning.role == means.role != "use"
-            and cues.ALTERNATIVE.match(lead)
-            and not (means.extras and means.packages == previous.meaning.packages)
-            and not _is_the_last_offer(each, previous, parts)
-        ):
-            by_registry = [x.meaning.manager in REGISTRY_MANAGERS for x in (previous, each)]
-            (previous if by_registry == [False, True] else each).skipped = "an alternative"
-        if not each.skipped:
-            previous = each
-
-
-def _is_the_last_offer(each: Typed, previous: Typed, parts: Sequence[Part]) -> bool:
-    """Its "or" may answer an install of the same package that was itself left out."""
-    wanted = set(each.meaning.packages) - set(previous.meaning.packages)
-    dropped = (x for part in parts for x in part.commands if x.skipped) if wanted else ()
-    return each.meaning.manager == previous.meaning.manager and any(
-        wanted & set(x.meaning.packages) for x in dropped
-    )
 
 
 def _skip_optional_installs(parts: Sequence[Part]) -> None:
@@ -258,7 +153,7 @@ def _skip_optional_installs(parts: Sequence[Part]) -> None:
             )
             wanted |= any(y.meaning.role == "use" for x in below for y in x.kept)
             is_for_some = cues.CONDITIONAL.match(cues.last_sentence(part.block.before))
-            others = (x.meaning.packages for _, x in _typed(parts) if x is not each)
+            others = (x.meaning.packages for _, x in kept_commands(parts) if x is not each)
             is_a_repeat = means.is_pinned and (
                 not new or (is_for_some and any(new & set(x) for x in others))
             )

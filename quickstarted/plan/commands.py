@@ -20,7 +20,8 @@ def words_of(text: str) -> frozenset[str]:
 # In the order in which a reader who is offered several takes one.
 NODE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PYTHON_MANAGERS = ("pip", "uv", "pipx", "poetry", "pdm", "pipenv", "hatch")
-MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS, "apt", "cargo", "go", "gem", "deno", "script")
+REGISTRY_MANAGERS = (*PYTHON_MANAGERS, *NODE_MANAGERS)
+MANAGERS = (*REGISTRY_MANAGERS, "apt", "cargo", "go", "gem", "deno", "script")
 FOREIGN_MANAGERS = words_of(
     "brew port choco scoop winget dnf yum pacman zypper apk emerge nix nix-env nix-shell snap yay "
     "flatpak pkg pkgin pkg_add xbps-install eopkg guix paru mise asdf spack conda mamba micromamba "

@@ -8,11 +8,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from quickstarted.plan import cues
-from quickstarted.plan.choices import REGISTRY_MANAGERS, installed_packages
-from quickstarted.plan.commands import NODE_MANAGERS, calls
+from quickstarted.plan.commands import NODE_MANAGERS, REGISTRY_MANAGERS, calls
 from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.package_names import package_of, program_of, words_in
-from quickstarted.plan.parts import Part, Typed
+from quickstarted.plan.parts import Part, Typed, installed_packages
 
 FRESH_START = "mkdir -p /workspace/by-hand && cd /workspace/by-hand"
 ADDED = "the page does not give this command"

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from quickstarted.events import Block, Correction, Origin
-from quickstarted.plan.commands import Meaning, meaning
+from quickstarted.plan.commands import REGISTRY_MANAGERS, Meaning, meaning
 from quickstarted.plan.corrections import Marks, correction
 from quickstarted.plan.examples import Certainty, Example
 from quickstarted.plan.steps import Doubt
@@ -88,3 +89,12 @@ def place_of(block: Block, origin: Origin) -> str:
     if block.file and block.line:
         return f"{block.file}:{block.line + origin.line - 1}"
     return f'{origin.url} under "{block.heading}"' if block.heading else origin.url
+
+
+def kept_commands(parts: Sequence[Part]) -> Iterator[tuple[Part, Typed]]:
+    return ((part, each) for part in parts for each in part.kept)
+
+
+def installed_packages(parts: Sequence[Part]) -> frozenset[str]:
+    meanings = (each.meaning for _, each in kept_commands(parts))
+    return frozenset(n for m in meanings if m.manager in REGISTRY_MANAGERS for n in m.packages)

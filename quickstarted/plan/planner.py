@@ -15,6 +15,7 @@ from quickstarted.plan.installing import (
 )
 from quickstarted.plan.naming import name_files, with_inputs_first
 from quickstarted.plan.omitted_import import supply_a_global, supply_imports_from_prose
+from quickstarted.plan.parts import installed_packages
 from quickstarted.plan.prerequisites import with_prerequisites
 from quickstarted.plan.prose import with_prose_steps
 from quickstarted.plan.pytest_examples import with_tests_run
@@ -62,7 +63,7 @@ def make_plan(
     tutorial.add_to_files(parts)
     parts = with_inputs_first(parts)
     parts = with_installs(parts, [] if prepared else list(own), prose)
-    packages = choices.installed_packages(parts)  # the page's own, without its prerequisites
+    packages = installed_packages(parts)  # the page's own, without its prerequisites
     supply_imports_from_prose(parts, prose)
     if is_check and not prepared:
         parts = with_quoted_uses(parts, told, own)

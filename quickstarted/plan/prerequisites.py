@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 import shlex
 
-from quickstarted.plan.choices import installed_packages
 from quickstarted.plan.commands import words_of
 from quickstarted.plan.installing import added_command
 from quickstarted.plan.package_names import is_built_in, package_of, words_in
-from quickstarted.plan.parts import Part
+from quickstarted.plan.parts import Part, installed_packages
 
 _FIRST_EXAMPLES = 3
 # In Python, a module's name is not always its package's, and that may be a stranger's.

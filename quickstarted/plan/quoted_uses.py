@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from quickstarted.plan import cues
-from quickstarted.plan.choices import installed_packages
 from quickstarted.plan.commands import meaning, placeholders
 from quickstarted.plan.installing import OwnPackage, programs_of
 from quickstarted.plan.kinds import is_windows_line
-from quickstarted.plan.parts import Part, Typed
+from quickstarted.plan.parts import Part, Typed, installed_packages
 from quickstarted.plan.prose import CODE_SPAN, part_at
 
 _MOST = 3

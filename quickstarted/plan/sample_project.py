@@ -6,14 +6,14 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from quickstarted.plan.choices import NO_PROJECT, installed_packages
+from quickstarted.plan.choices import NO_PROJECT
 from quickstarted.plan.commands import (
     NODE_MANAGERS,
     made_files,
     named_files,
 )
 from quickstarted.plan.installing import added_command
-from quickstarted.plan.parts import Part, Typed
+from quickstarted.plan.parts import Part, Typed, installed_packages
 from quickstarted.plan.sample_texts import content_of
 from quickstarted.plan.samples import is_a_tool, is_input, is_setting
 from quickstarted.project import NEW_PROJECT

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from quickstarted.plan import cues
-from quickstarted.plan.choices import installed_packages
 from quickstarted.plan.commands import (
     INTERPRETERS,
     NODE_MANAGERS,
@@ -20,7 +19,7 @@ from quickstarted.plan.commands import (
 )
 from quickstarted.plan.kinds import PROGRAMS
 from quickstarted.plan.naming import quoted_files
-from quickstarted.plan.parts import Part, Typed
+from quickstarted.plan.parts import Part, Typed, installed_packages
 from quickstarted.plan.sample_texts import ENDINGS
 from quickstarted.shell.effects import LOOKING_PROGRAMS
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import time
 from collections.abc import Iterable
@@ -25,6 +26,7 @@ from quickstarted.review.causes import Kind, diagnose
 from quickstarted.review.observed import Observed
 from quickstarted.review.reviewer import Reviewer
 from quickstarted.sandbox.base import WORKSPACE, PageCommand
+from quickstarted.shell.syntax import unquoted_parts
 from quickstarted.task.model import Task
 
 _LATER_EXAMPLE_SECONDS = 60  # after the first result, an example may be one that never ends
@@ -60,7 +62,8 @@ class _Replay:
         self._sandbox = tools.sandbox
         self._terminal = tools.sandbox.terminal()
         self._examples = ExampleRuns(tools.sandbox)
-        self._reviewer = Reviewer(plan, page_is_check=tools.task.success.source is not None)
+        self._page_is_check = tools.task.success.source is not None
+        self._reviewer = Reviewer(plan, page_is_check=self._page_is_check)
         self._localhost = Localhost(tools.sandbox, tools.task.budgets.max_command_seconds)
         self._typed: dict[PageCommand, Observed] = {}
         self._serving: list[Observed] = []
@@ -141,7 +144,7 @@ class _Replay:
             observed.folder = self._folder = self._folder or self._current_folder()
         if not (observed.result.ok or step.example):
             self._look_for_the_missing_file(observed)
-        if _may_lack_a_word(observed):
+        if self._page_is_check and _may_lack_a_word(observed):
             observed.proven_unknown = proven_unknown(
                 self._terminal, step.command, observed.result.output
             )
@@ -223,6 +226,8 @@ def _may_lack_a_word(observed: Observed) -> bool:
     step, result = observed.step, observed.result
     is_cut_short = result.timed_out or result.question or result.not_found
     if step.kind != "command" or step.role != "use" or result.ok or is_cut_short:
+        return False
+    if step.may_fail or re.search(r"&&|;", unquoted_parts(step.typed)):  # nothing else runs again
         return False
     return diagnose(result.output).kind not in (Kind.API, Kind.MODULE)
 

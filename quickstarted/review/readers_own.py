@@ -11,9 +11,7 @@ from quickstarted.review.observed import Observed, Record
 from quickstarted.review.progress import Progress
 
 _FOLDER = re.compile(r"""["'](\.\.?/[\w./*-]+|[\w.-]+/(?:\*[\w./*-]*)?)["']""")
-
 _DECLARED = re.compile(r"(?m)^var ([\w$]+)")
-
 _LOADS = re.compile(r"\b(?:import|require)\b")
 
 
